@@ -1,0 +1,1 @@
+"""Results, rules, errors, limits and exact numbers: what every other layer shares."""

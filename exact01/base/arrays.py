@@ -1,0 +1,13 @@
+"""Names for the array types used in annotations."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+Array = NDArray[Any]
+# Python integers of any size, in an array of dtype object.
+BigInts = NDArray[Any]

@@ -1,0 +1,42 @@
+"""Classifiers as a person reads them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from exact01.base.arrays import Array, BigInts, Ints
+from exact01.base.dataset import Label
+from exact01.base.matrix import ExactMatrix
+from exact01.base.numbers import exact_text
+from exact01.base.signs import clear_denominators, exact_signs
+
+
+@dataclass(frozen=True)
+class LinearClassifier:
+    """Predicts `classes[1]` where `weights · x + intercept > 0`, in exact arithmetic."""
+
+    weights: tuple[Fraction, ...]
+    intercept: Fraction
+    feature_names: tuple[str, ...]
+    classes: tuple[Label, Label]
+
+    def signs(self, features: ExactMatrix) -> Array:
+        """The exact sign of each row's score: 1, -1, or 0 on the boundary."""
+
+        def integers(rows: Ints) -> BigInts:
+            return np.array([clear_denominators([*features.ratios(row), (1, 1)]) for row in rows], object)
+
+        direction = clear_denominators([term.as_integer_ratio() for term in (*self.weights, self.intercept)])
+        floats = np.column_stack([features.floats, np.ones(features.shape[0])])
+        return exact_signs(floats, integers, direction)
+
+    def __str__(self) -> str:
+        named = zip(self.weights, self.feature_names, strict=True)
+        terms = [f"{exact_text(weight)}*{name}" for weight, name in named if weight]
+        if self.intercept or not terms:
+            terms.append(exact_text(self.intercept))
+        score = terms[0] + "".join(f" - {term[1:]}" if term[0] == "-" else f" + {term}" for term in terms[1:])
+        return f"predict {self.classes[1]} where {score} > 0"

@@ -1,0 +1,1 @@
+"""Tables, bundled instances and generators."""

@@ -1,0 +1,1 @@
+"""Exact linear algebra on rows: signs, rank, bases and separability."""

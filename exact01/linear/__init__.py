@@ -1,0 +1,1 @@
+"""The fewest-errors linear problem and its engines."""

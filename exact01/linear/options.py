@@ -1,0 +1,21 @@
+"""How to solve a linear problem."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from exact01.base.progress import ProgressCallback
+
+ENGINES = ("auto", "boxes")
+
+
+@dataclass(frozen=True)
+class Options:
+    """`start` holds a weight for each feature and then the intercept. `threads=None` uses every core."""
+
+    fit_intercept: bool = True
+    start: tuple[Fraction, ...] | None = None
+    engine: str = "auto"
+    time_limit: float | None = None
+    threads: int | None = None
+    seed: int = 0
+    progress: ProgressCallback | None = None
