@@ -1,0 +1,22 @@
+"""Standard error: notes, warnings and errors, kept apart from the results on standard output."""
+
+import sys
+from contextlib import suppress
+
+from exact01.base.text import printable
+
+
+def write_aside(text: str) -> None:
+    """Write to standard error. Losing it must not lose the result."""
+    if sys.stderr is not None:
+        with suppress(OSError):
+            sys.stderr.write(text)
+            sys.stderr.flush()
+
+
+def note(message: str) -> None:
+    write_aside(f"{printable(message)}\n")
+
+
+def warn(message: str) -> None:
+    note(f"warning: {message}")

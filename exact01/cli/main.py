@@ -1,0 +1,119 @@
+"""The `exact01` command: choose a subcommand, run it, and turn failures into exit statuses.
+
+A subcommand is a module of this package with `add_arguments(parser)` and `run(args) -> int`. It imports
+NumPy and the solver inside `run`, so that `--help` stays fast.
+"""
+
+import argparse
+import io
+import os
+import re
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+
+from exact01.base.errors import InputError, SolverError
+from exact01.base.version import __version__
+from exact01.cli.console import note
+
+COMMANDS = {
+    "solve": "find the linear classifier with the fewest errors",
+    "instances": "list the bundled instances",
+    "bench": "solve several instances or files and tabulate the results",
+}
+
+BAD_INPUT = 2
+FAILED = 3
+INTERRUPTED = 130
+BROKEN_PIPE = 141  # what a shell reports for a program stopped by SIGPIPE
+
+
+def build_parser(chosen: str | None) -> argparse.ArgumentParser:
+    """The parser, with the options of the `chosen` command alone: the others are not even imported."""
+    parser = argparse.ArgumentParser(
+        prog="exact01",
+        description="Find the classifier with the fewest training errors, and prove that none does better.",
+        epilog="Try: exact01 solve haberman",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"exact01 {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        description = f"{summary[0].upper()}{summary[1:]}."
+        command = commands.add_parser(name, help=summary, description=description, allow_abbrev=False)
+        if name == chosen:
+            module = import_module(f"exact01.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def attach_negative_values(words: Sequence[str]) -> list[str]:
+    """Join an option to a value like `-1,2`, which argparse would take for another option.
+
+    >>> attach_negative_values(["--start", "-1,2", "--json"])
+    ['--start=-1,2', '--json']
+    """
+    joined: list[str] = []
+    for word in words:
+        if joined and re.fullmatch(r"--[a-z-]+", joined[-1]) and re.match(r"-\.?\d", word):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
+
+
+def dispatch(words: Sequence[str]) -> int:
+    parser = build_parser(next((word for word in words if word in COMMANDS), None))
+    if not words:
+        parser.print_help(sys.stderr)
+        return BAD_INPUT
+    try:
+        args = parser.parse_args(attach_negative_values(words))
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    return int(args.run(args))
+
+
+def abandon_output() -> None:
+    """Python flushes standard output again at exit, and would print the same failure as a traceback."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        with suppress(OSError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command line and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A feature name that the terminal cannot encode must not cost a finished search.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status = dispatch(sys.argv[1:] if argv is None else argv)
+        print(end="", flush=True)
+        return status
+    except KeyboardInterrupt:
+        note("exact01: interrupted")
+        return INTERRUPTED
+    except BrokenPipeError:
+        abandon_output()
+        return BROKEN_PIPE
+    except InputError as error:
+        note(f"exact01: error: {error}")
+        return BAD_INPUT
+    except Exception as error:
+        if os.environ.get("EXACT01_DEBUG"):
+            raise
+        abandon_output()
+        note(f"exact01: failed: {describe_failure(error)}")
+        return FAILED
+
+
+def describe_failure(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    if isinstance(error, SolverError | OSError):
+        return str(error)
+    return f"{type(error).__name__}: {error} (this is a bug; EXACT01_DEBUG=1 shows the traceback)"
