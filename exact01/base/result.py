@@ -9,6 +9,7 @@ from exact01.base.dataset import Label
 from exact01.base.errors import SolverError
 from exact01.base.numbers import Exact, exact_text, json_number
 from exact01.base.rules import LinearClassifier
+from exact01.base.text import counted, listed
 from exact01.base.version import __version__
 
 Status = Literal["optimal", "time_limit", "interrupted", "heuristic"]
@@ -54,6 +55,36 @@ class Result:
     @property
     def d(self) -> int:
         return len(self.features)
+
+    def summary(self, first_row: int = 0) -> str:
+        """A few lines for a person, with the rows numbered from `first_row`."""
+        verdicts = {
+            "optimal": "optimal (no classifier does better)",
+            "time_limit": "stopped at the time limit (a better classifier may exist)",
+            "interrupted": "interrupted (a better classifier may exist)",
+            "heuristic": "heuristic (a better classifier may exist)",
+        }
+        errors = exact_text(self.errors)
+        if self.errors == len(self.wrong_rows):
+            errors += f" of {counted(self.n, 'row')} ({len(self.wrong_rows) / max(self.n, 1):.1%})"
+        else:
+            errors += f" by weight, in {len(self.wrong_rows):,} of {counted(self.n, 'row')}"
+        lines = {
+            "status": verdicts[self.status],
+            "errors": errors,
+            "lower bound": exact_text(self.lower_bound) + " (on a solver's word)" * (self.proof == "solver"),
+            "classifier": str(self.classifier),
+        }
+        for title, rows in (("wrong rows", self.wrong_rows), ("zero score", self.boundary_rows)):
+            if rows:
+                lines[title] = f"{listed([row + first_row for row in rows])} (counted from {first_row})"
+        if not self.float_safe:
+            lines["float64"] = "may not reproduce this count: evaluate the classifier exactly"
+        lines["time"] = f"{self.seconds:.3f} s (engine {self.engine})"
+        return "\n".join(f"{title:<13}{text}" for title, text in lines.items())
+
+    def __str__(self) -> str:
+        return "\n".join([self.summary(), *(f"{'warning':<13}{warning}" for warning in self.warnings)])
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `exact01 solve --json` prints."""

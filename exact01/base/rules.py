@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
-from exact01.base.arrays import Array, BigInts, Ints
+from exact01.base.arraylike import select_features
+from exact01.base.arrays import Array, BigInts, Bools, Ints
 from exact01.base.dataset import Label
 from exact01.base.matrix import ExactMatrix
 from exact01.base.numbers import exact_text
 from exact01.base.signs import clear_denominators, exact_signs
+from exact01.base.text import printable
 
 
 @dataclass(frozen=True)
@@ -33,10 +36,25 @@ class LinearClassifier:
         floats = np.column_stack([features.floats, np.ones(features.shape[0])])
         return exact_signs(floats, integers, direction)
 
+    def predict(self, X: Any) -> Array:
+        """The class of each row of `X`. A score of exactly zero gives the negative class.
+
+        `X` is read as `solve` reads it, and a data frame's columns are matched by name.
+        """
+        same_type = type(self.classes[0]) is type(self.classes[1])
+        classes = np.array(self.classes, None if same_type else object)
+        if classes.tolist() != list(self.classes):
+            classes = np.array(self.classes, object)  # integers that no one dtype holds
+        return classes[(self.signs(select_features(X, self.feature_names)) > 0).astype(np.intp)]
+
+    def on_boundary(self, X: Any) -> Bools:
+        """Which rows of `X` score exactly zero. A count of errors takes them as wrong in either class."""
+        return self.signs(select_features(X, self.feature_names)) == 0
+
     def __str__(self) -> str:
         named = zip(self.weights, self.feature_names, strict=True)
         terms = [f"{exact_text(weight)}*{name}" for weight, name in named if weight]
         if self.intercept or not terms:
             terms.append(exact_text(self.intercept))
         score = terms[0] + "".join(f" - {term[1:]}" if term[0] == "-" else f" + {term}" for term in terms[1:])
-        return f"predict {self.classes[1]} where {score} > 0"
+        return printable(f"predict {self.classes[1]} where {score} > 0")
