@@ -1,0 +1,52 @@
+"""Features, labels and weights put together as a `Dataset`, the same way for files and arrays."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from exact01.base.arrays import Ints
+from exact01.base.dataset import Dataset
+from exact01.base.errors import InputError
+from exact01.base.matrix import ExactMatrix
+from exact01.data.coded import Coded
+from exact01.data.labels import Classes, Labels, choose_classes
+from exact01.data.weights import ClassWeight, class_weights, multiply, nonzero_rows, reduce_weights
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Checked columns of equal length, before the classes are chosen."""
+
+    features: ExactMatrix
+    feature_names: tuple[str, ...]
+    labels: Labels
+    weights: Coded | None
+    source_rows: Ints
+
+
+def assemble(rows: Rows, positive: object, class_weight: ClassWeight) -> tuple[Dataset, Classes]:
+    """Choose the classes, multiply the weights, and drop the rows that weigh nothing."""
+    weights = rows.weights
+    used = None if weights is None else nonzero_rows(weights)
+    if used is not None and not used.any():
+        raise InputError("every row has weight zero")
+    classes = choose_classes(rows.labels, positive, used)
+    if class_weight is not None:
+        factors = class_weights(class_weight, rows.labels, classes, used)
+        weights = factors if weights is None else multiply(weights, factors)
+
+    features, source_rows = rows.features, rows.source_rows
+    is_positive = rows.labels.rows_with(classes.positive)
+    units, unit = (
+        (np.ones(len(source_rows), np.int64), Fraction(1)) if weights is None else reduce_weights(weights)
+    )
+    if not units.all():
+        kept = np.flatnonzero(units)
+        features, is_positive = features.take_rows(kept), is_positive[kept]
+        units, source_rows = units[kept], source_rows[kept]
+    return Dataset(
+        features, is_positive, units, unit, rows.feature_names, classes.names, source_rows
+    ), classes

@@ -1,0 +1,145 @@
+"""Which rows are positive, and what the two classes are called."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Real
+from typing import NamedTuple
+
+import numpy as np
+
+from exact01.base.arrays import Array, Bools, Ints
+from exact01.base.dataset import Label
+from exact01.base.errors import InputError
+from exact01.base.numbers import Exact, exact_text, simplest, to_fraction
+from exact01.base.scalars import DECIMAL, INFINITE, MISSING_WORDS, CellError, describe_missing, exact_number
+from exact01.base.text import listed, quoted
+from exact01.data.coded import encode
+
+# What makes two labels the same: `1`, `1.0` and `+1` share a key.
+Key = Exact | str
+
+
+class Labels(NamedTuple):
+    """Row i has the label `names[codes[i]]`, whose key is `keys[codes[i]]`. The keys are distinct."""
+
+    keys: list[Key]
+    names: list[Label]
+    codes: Ints
+
+    def rows_with(self, key: Key) -> Bools:
+        return self.codes == (self.keys.index(key) if key in self.keys else -1)
+
+
+@dataclass(frozen=True)
+class Classes:
+    """The two classes. Without a `negative` key, every other label is negative."""
+
+    positive: Key
+    negative: Key | None
+    names: tuple[Label, Label]
+
+    def apply(self, labels: Labels) -> Bools:
+        """Which rows of other data are positive. Raises `CellError` at a label of neither class."""
+        is_positive = labels.rows_with(self.positive)
+        if self.negative is not None:
+            known = is_positive | labels.rows_with(self.negative)
+            if not known.all():
+                row = int(known.argmin())
+                label = quoted(labels.names[labels.codes[row]])
+                raise CellError(row, f"{label} is not one of the training classes ({listed(self.names)})")
+        return is_positive
+
+
+def label_key(label: object) -> Key:
+    if isinstance(label, int | np.integer | np.bool_):
+        return int(label)
+    if isinstance(label, Real | Decimal):
+        return simplest(exact_number(label))
+    text = label.decode(errors="replace") if isinstance(label, bytes) else str(label)
+    return simplest(exact_number(text)) if DECIMAL.fullmatch(text) else text
+
+
+def read_labels(cells: Array, *, from_file: bool = False) -> Labels:
+    """Group equal labels. Numeric text becomes a number only `from_file`, where all cells are text."""
+    coded = encode(cells)
+    index: dict[Key, int] = {}
+    names: list[Label] = []
+    merged = []
+    for code, value in enumerate(coded.values):
+        try:
+            key = _checked_key(value)
+        except InputError as error:
+            raise coded.error_at(code, error) from None
+        if key not in index:
+            index[key] = len(names)
+            names.append(_key_name(key) if from_file else _python_name(value, key))
+        merged.append(index[key])
+    codes = coded.codes if len(names) == len(merged) else np.array(merged)[coded.codes]
+    return Labels(list(index), names, codes)
+
+
+def choose_classes(labels: Labels, positive: object = None, used: Bools | None = None) -> Classes:
+    """The greater of two labels is positive, unless `positive` names one.
+
+    Labels found only outside the `used` rows do not count against the limit of two.
+    """
+    keys, names, _ = labels
+    present = list(range(len(keys)))
+    if len(keys) > 2 and used is not None:
+        present = np.unique(labels.codes[used]).tolist()
+    if positive is not None:
+        chosen = find_label(labels.keys, names, positive, "positive")
+    elif len(present) > 2:
+        raise InputError(
+            f"found {len(present):,} labels ({listed([quoted(names[code]) for code in present], 6)}) "
+            "where two were expected: check the label column, or set one label against the rest with "
+            "--positive (positive= in Python)"
+        )
+    elif any(isinstance(keys[code], str) for code in present):
+        chosen = max(present, key=lambda code: str(names[code]))
+    else:
+        chosen = max(present, key=lambda code: keys[code])
+    others = [code for code in present if code != chosen]
+    if len(others) == 1:
+        return Classes(keys[chosen], keys[others[0]], (names[others[0]], names[chosen]))
+    return Classes(keys[chosen], None, (f"not {names[chosen]}" if others else None, names[chosen]))
+
+
+def find_label(keys: Sequence[Key], names: Sequence[Label], label: object, option: str) -> int:
+    """The position in `keys` of the label that an option names."""
+    try:
+        return keys.index(label_key(label))
+    except ValueError:
+        known = listed([quoted(name) for name in names])
+        raise InputError(f"{option}: no row has the label {quoted(label)}; the labels are {known}") from None
+
+
+def _checked_key(label: object) -> Key:
+    key = label_key(label)
+    if isinstance(key, str):
+        if label is None or key in MISSING_WORDS:
+            raise InputError(describe_missing(label))
+        if isinstance(label, tuple | complex):
+            raise InputError(f"{quoted(label)} is neither text nor a real number")
+        if INFINITE.fullmatch(key):
+            raise InputError(f"{quoted(label)} is not a finite number")
+        if "\n" in key or "\r" in key:
+            raise InputError(f"the label {quoted(key)} spans several lines: is a quote left open?")
+    return key
+
+
+def _key_name(key: Key) -> Label:
+    if not isinstance(key, Fraction):
+        return key
+    return float(key) if to_fraction(float(key)) == key else exact_text(key)
+
+
+def _python_name(label: object, key: Key) -> Label:
+    """The caller's own label where JSON can hold it, so that predictions compare equal to `y`."""
+    if isinstance(label, np.number | np.bool_ | np.str_):
+        label = label.item()
+    return label if isinstance(label, str | int | float) else _key_name(key)

@@ -1,0 +1,43 @@
+"""Named columns of text: what every file format is read into."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from exact01.base.arrays import Array, Ints
+from exact01.base.errors import InputError
+from exact01.base.text import counted, listed, quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Cells without their quotes and padding. Rows count from the first one of data."""
+
+    source: str  # what messages call it
+    names: tuple[str, ...]
+    columns: tuple[Array, ...]
+    lines: Ints  # the line of the file on which each row ends, from 1
+    has_header: bool
+    has_row_names: bool = False  # the first column is an index, as R and pandas write it
+    decimal_comma: bool = False
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def find(self, column: str | int) -> int:
+        """The index of a column given by name or, failing that, by position from 1."""
+        text = str(column).strip()
+        if isinstance(column, str) and text in self.names:
+            return self.names.index(text)
+        if text.isascii() and text.isdigit() and len(text) < 10 and 1 <= int(text) <= len(self.names):
+            return int(text) - 1
+        if self.has_header:
+            known = f"its columns are {listed([quoted(name) for name in self.names], 20)}"
+        else:
+            known = f"it has {counted(len(self.names), 'column')} and no header, so give a position from 1"
+        raise InputError(f"{self.source} has no column {quoted(column)}: {known}")
+
+    def place(self, row: int, column: int) -> str:
+        name = f" ({quoted(self.names[column])})" if self.has_header else ""
+        return f"{self.source}, row {row + 1} (line {self.lines[row]}), column {column + 1}{name}"

@@ -1,0 +1,105 @@
+"""Row and class weights, reduced exactly to 64-bit integers times one unit."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from math import gcd, lcm
+
+import numpy as np
+
+from exact01.base.arrays import Array, Bools, Ints
+from exact01.base.dataset import MAX_TOTAL_WEIGHT
+from exact01.base.errors import InputError
+from exact01.base.scalars import exact_number, named_number
+from exact01.base.text import quoted
+from exact01.data.coded import Coded, encode
+from exact01.data.labels import Classes, Labels, find_label
+
+ClassWeight = str | Mapping[object, object] | None
+
+TOO_FINE = (
+    "the weights are too fine to add exactly: in units of their greatest common divisor they total more "
+    "than 2^56. Round them to fewer digits, for example with numpy.round(w / w.max(), 6), or give exact "
+    "fractions such as 1/3"
+)
+
+
+def read_weights(cells: Array) -> Coded:
+    """Row weights as distinct Fractions. Raises `CellError` at one that is not a number or is negative."""
+    coded = encode(cells)
+    numbers = []
+    for code, value in enumerate(coded.values):
+        try:
+            numbers.append(exact_number(value))
+        except InputError as error:
+            raise coded.error_at(code, error) from None
+        if numbers[-1].numerator < 0:
+            raise coded.error_at(code, f"the weight {quoted(value)} is negative")
+    return Coded(numbers, coded.codes)
+
+
+def nonzero_rows(weights: Coded) -> Bools:
+    return np.array([bool(value) for value in weights.values])[weights.codes]
+
+
+def class_weights(class_weight: ClassWeight, labels: Labels, classes: Classes, used: Bools | None) -> Coded:
+    """The factor that each row gets from its class. `balanced` counts the `used` rows."""
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        is_positive = labels.rows_with(classes.positive)
+        sizes = np.bincount(is_positive if used is None else is_positive[used], minlength=2).tolist()
+        factors = [Fraction(sum(sizes), 2 * max(size, 1)) for size in sizes]
+        return Coded(factors, is_positive.astype(np.int64))
+    if not isinstance(class_weight, Mapping):
+        raise InputError(
+            f"class_weight must be 'balanced' or map labels to weights, not {quoted(class_weight)}"
+        )
+    given: dict[int, Fraction] = {}
+    rest = Fraction(1)
+    for label, value in class_weight.items():
+        weight = named_number(f"class weight of {quoted(label)}", value)
+        if weight < 0:
+            raise InputError(f"class weight of {quoted(label)}: {quoted(value)} is negative")
+        if classes.negative is None and label is not None and label == classes.names[0]:
+            rest = weight
+            continue
+        code = find_label(labels.keys, labels.names, label, "class weight")
+        if code in given:
+            raise InputError(f"class weight: the label {quoted(label)} is given twice")
+        given[code] = weight
+    defaults = [Fraction(1) if key == classes.positive else rest for key in labels.keys]
+    return Coded([given.get(code, default) for code, default in enumerate(defaults)], labels.codes)
+
+
+def multiply(first: Coded, second: Coded) -> Coded:
+    width = len(second.values)
+    pairs, codes = np.unique(first.codes * width + second.codes, return_inverse=True)
+    return Coded(
+        [first.values[pair // width] * second.values[pair % width] for pair in pairs.tolist()], codes
+    )
+
+
+def reduce_weights(weights: Coded) -> tuple[Ints, Fraction]:
+    """The smallest integers in the same proportion, and the weight that 1 then stands for."""
+    counts = np.bincount(weights.codes, minlength=len(weights.values)).tolist()
+    values = [value if count else Fraction(0) for value, count in zip(weights.values, counts, strict=True)]
+    unit = _common_unit(values)
+    units = [value.numerator // unit.numerator * (unit.denominator // value.denominator) for value in values]
+    if sum(size * count for size, count in zip(units, counts, strict=True)) > MAX_TOTAL_WEIGHT:
+        raise InputError(TOO_FINE)
+    return np.array(units, np.int64)[weights.codes], unit
+
+
+def _common_unit(values: Sequence[Fraction]) -> Fraction:
+    """The greatest number of which every value is a whole multiple."""
+    positive = [value for value in values if value]
+    if not positive:
+        raise InputError("every row has weight zero")
+    first = positive[0]
+    numerator, denominator = 0, 1
+    for value in positive:
+        numerator, denominator = gcd(numerator, value.numerator), lcm(denominator, value.denominator)
+        # Stop early: unrelated denominators make the common one grow without end.
+        if first.numerator * denominator > MAX_TOTAL_WEIGHT * numerator * first.denominator:
+            raise InputError(TOO_FINE)
+    return Fraction(numerator, denominator)
