@@ -1,1 +1,34 @@
 """The classifier with the fewest training errors, and the proof that none does better."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from exact01.base.errors import InputError, SolverError
+from exact01.base.version import __version__
+
+if TYPE_CHECKING:
+    from exact01.api import solve
+    from exact01.base.progress import Progress
+    from exact01.base.result import Result
+    from exact01.base.rules import LinearClassifier
+
+__all__ = ["InputError", "LinearClassifier", "Progress", "Result", "SolverError", "__version__", "solve"]
+
+# Imported on first use, so that `exact01 --help` does not wait for NumPy.
+_HOMES = {
+    "solve": "exact01.api",
+    "LinearClassifier": "exact01.base.rules",
+    "Progress": "exact01.base.progress",
+    "Result": "exact01.base.result",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(import_module(_HOMES[name]), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

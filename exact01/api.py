@@ -1,0 +1,82 @@
+"""`solve`: arrays in, a proved result out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from exact01.base.progress import ProgressCallback
+from exact01.base.result import Result
+from exact01.data.arrays import dataset_from_arrays
+from exact01.data.weights import ClassWeight
+from exact01.settings import checked_options
+
+
+def solve(
+    X: Any,
+    y: Any,
+    *,
+    fit_intercept: bool = True,
+    sample_weight: Any = None,
+    class_weight: ClassWeight = None,
+    positive: object = None,
+    start: Any = None,
+    feature_names: Iterable[str] | None = None,
+    engine: str = "auto",
+    time_limit: float | None = None,
+    threads: int | None = None,
+    seed: int = 0,
+    progress: ProgressCallback | None = None,
+) -> Result:
+    """Find the linear classifier with the fewest errors on `X` and `y`, over all real weights.
+
+    A row is right only if its score `w·x + b` is strictly on its own side of zero.
+
+    Args:
+        X: Shape (n, d), or (n,) for one feature: a list, an array or a data frame. A float stands for
+            the shortest decimal that gives it back, so `0.1` is one tenth.
+        y: The n labels. The greater of two is the positive class.
+        fit_intercept: False fixes `b = 0`.
+        sample_weight: The cost of getting each row wrong. Zero drops the row.
+        class_weight: `"balanced"`, or a mapping from label to a factor on its rows' weights.
+        positive: The positive label. With more than two labels, all others are negative.
+        start: A classifier to improve on: a `LinearClassifier`, or d weights and then the intercept.
+        feature_names: By default the frame's column names, or x1, x2, ...
+        engine: The search method. `"auto"` chooses one.
+        time_limit: Seconds after which to return the best classifier so far and a proved lower bound.
+        threads: By default, every core.
+        seed: Changes the path of the search, never the optimum.
+        progress: Called with a `Progress` as the search goes on.
+
+    Returns:
+        The result. Ctrl-C also returns one, with the status `"interrupted"`.
+
+    Raises:
+        InputError: The data or an option is unusable.
+
+    >>> result = solve([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
+    >>> result.status, result.errors, result.lower_bound
+    ('optimal', 1, 1)
+    """
+    dataset = dataset_from_arrays(
+        X,
+        y,
+        sample_weight=sample_weight,
+        class_weight=class_weight,
+        positive=positive,
+        feature_names=feature_names,
+    )
+    options = checked_options(
+        dataset,
+        fit_intercept=fit_intercept,
+        start=start,
+        engine=engine,
+        time_limit=time_limit,
+        threads=threads,
+        seed=seed,
+        progress=progress,
+    )
+    # Imported last, so that bad input is refused without waiting for numba.
+    from exact01.linear.solver import solve_dataset
+
+    return solve_dataset(dataset, options)

@@ -1,0 +1,101 @@
+"""The options that say how to read a data set, for every command that takes one."""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from exact01.data.delimited import Dialect
+    from exact01.data.selection import Selection
+
+DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+def add_data_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "data", metavar="DATA", help="a CSV or TSV file, - for standard input, or a bundled instance"
+    )
+    group = parser.add_argument_group("columns", "COL is a name or, failing that, a position from 1.")
+    group.add_argument("--label", metavar="COL", help="the label column (default: the last)")
+    group.add_argument(
+        "--positive", metavar="V", help="the positive label, against all others (default: the greater of two)"
+    )
+    group.add_argument(
+        "--features", metavar="A,B", type=split_list, action="extend", help="use only these columns"
+    )
+    group.add_argument(
+        "--drop", metavar="A,B", type=split_list, action="extend", help="leave these columns out"
+    )
+    group.add_argument(
+        "--missing",
+        choices=("error", "drop"),
+        default="error",
+        help="refuse a row with a missing value (the default), or leave it out",
+    )
+    group.add_argument("--weights", metavar="COL", help="the column with each row's cost of being wrong")
+    group.add_argument(
+        "--class-weight",
+        metavar="balanced|V=W,...",
+        type=parse_class_weight,
+        help="give both classes the same total, or multiply the rows labelled V by W",
+    )
+
+    group = parser.add_argument_group("file format")
+    group.add_argument(
+        "--header",
+        action=argparse.BooleanOptionalAction,
+        help="whether the first row names the columns (default: detected)",
+    )
+    group.add_argument("--delimiter", metavar="C", help="one character, tab or space (default: detected)")
+    group.add_argument("--decimal-comma", action="store_true", help="read 1,5 as one and a half")
+
+
+def split_list(text: str) -> list[str]:
+    """Split at commas. An item that has one goes in double quotes, as in a CSV file.
+
+    >>> split_list('age, "size, cm"')
+    ['age', 'size, cm']
+    """
+    import csv
+
+    try:
+        return [item.strip() for item in next(csv.reader([text], skipinitialspace=True, strict=True))]
+    except csv.Error as error:
+        raise argparse.ArgumentTypeError(f"cannot split {text!r} at its commas: {error}") from None
+
+
+def parse_class_weight(text: str) -> str | dict[str, str]:
+    """
+    >>> parse_class_weight("<=50K=1,>50K=1/3")
+    {'<=50K': '1', '>50K': '1/3'}
+    """
+    if text == "balanced":
+        return text
+    items = [item.rpartition("=") for item in split_list(text)]
+    weights = {label.strip(): weight.strip() for label, _, weight in items}
+    if not weights or "" in weights or len(weights) < len(items):
+        raise argparse.ArgumentTypeError(
+            f"expected balanced, or LABEL=WEIGHT,... with each label once: {text!r}"
+        )
+    return weights
+
+
+def dialect_from(args: argparse.Namespace) -> Dialect:
+    from exact01.data.delimited import Dialect
+
+    return Dialect(DELIMITER_NAMES.get(args.delimiter, args.delimiter), args.header, args.decimal_comma)
+
+
+def selection_from(args: argparse.Namespace) -> Selection:
+    from exact01.data.selection import Selection
+
+    return Selection(
+        label=args.label,
+        positive=args.positive,
+        features=args.features,
+        drop=args.drop or (),
+        weights=args.weights,
+        class_weight=args.class_weight,
+        missing=args.missing,
+    )

@@ -1,0 +1,68 @@
+"""Load what a command's DATA names, and say on standard error what was read."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Collection, Iterator
+
+from exact01.base.dataset import Dataset
+from exact01.base.errors import InputError
+from exact01.base.text import counted, listed, quoted
+from exact01.cli.console import note
+from exact01.cli.data_options import dialect_from, selection_from
+from exact01.data.delimited import Dialect, read_delimited
+from exact01.data.instances import catalogue, instance_csv
+from exact01.data.reader import Reading, held_out_set, read_table, training_set
+from exact01.data.table import Table
+
+
+def load(args: argparse.Namespace, test: str | None = None) -> tuple[Dataset, Dataset | None]:
+    """The training set and, if `test` names one, the held-out set. Their text is not kept."""
+    if args.data == test == "-":
+        raise InputError("standard input cannot be both DATA and --test")
+    dialect, selection = dialect_from(args), selection_from(args)
+    training = training_set(open_table(args.data, dialect, selection.mentioned()), selection)
+    for line in describe(training):
+        note(line)
+    note(describe_columns(training))
+    if test is None:
+        return training.dataset, None
+    table = open_table(test, dialect, training.table.names)
+    held_out = held_out_set(table, training, selection.missing)
+    for line in describe(held_out):
+        note(line)
+    return training.dataset, held_out.dataset
+
+
+def open_table(data: str, dialect: Dialect, expected: Collection[str]) -> Table:
+    """A file or standard input or, where there is no such file, a bundled instance."""
+    is_file = os.path.exists(data) and not os.path.isdir(data)
+    if data == "-" or is_file or (os.path.exists(data) and data not in catalogue()):
+        return read_table(data, dialect, expected)
+    return read_delimited(instance_csv(data).encode(), data, Dialect(delimiter=",", header=True))
+
+
+def describe(reading: Reading) -> Iterator[str]:
+    table, dataset = reading.table, reading.dataset
+    n, d = dataset.features.shape
+    header = "" if table.has_header else " (no header)"
+    yield f"read {table.source}{header}: {counted(n, 'row')}, {counted(d, 'feature')}"
+    yield from table.notes
+    if table.has_row_names and 0 not in (*reading.roles.features, reading.roles.label, reading.roles.weights):
+        yield "left out column 1, which has no name and looks like row names"
+    if reading.incomplete:
+        yield f"left out {counted(reading.incomplete, 'row')} with a missing value"
+    if weightless := len(table) - reading.incomplete - n:
+        yield f"left out {counted(weightless, 'row')} of weight zero"
+
+
+def describe_columns(reading: Reading) -> str:
+    dataset = reading.dataset
+    negative, positive = dataset.classes
+    positives = int(dataset.is_positive.sum())
+    sizes = f"{positives:,} positive ({quoted(positive)})"
+    if negative is not None:
+        sizes += f", {len(dataset.is_positive) - positives:,} negative ({quoted(negative)})"
+    label = quoted(reading.table.names[reading.roles.label])
+    return f"features: {listed(dataset.feature_names) or 'none'}; label {label}: {sizes}"

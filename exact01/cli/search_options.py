@@ -1,0 +1,28 @@
+"""The options that steer and limit a search, for every command that runs one."""
+
+import argparse
+import math
+
+from exact01.linear.options import ENGINES
+
+
+def add_search_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("search")
+    group.add_argument("--engine", choices=ENGINES, default="auto", help="the method (default: auto)")
+    group.add_argument(
+        "--time-limit",
+        metavar="S",
+        type=seconds,
+        help="after S seconds, give the best classifier so far and a proved lower bound",
+    )
+    group.add_argument("--threads", metavar="N", type=int, help="how many to use (default: every core)")
+    group.add_argument(
+        "--seed", metavar="N", type=int, default=0, help="changes the search, never the optimum (default: 0)"
+    )
+
+
+def seconds(text: str) -> float:
+    value = float(text)
+    if math.isnan(value) or value < 0:
+        raise argparse.ArgumentTypeError(f"expected a number of seconds, 0 or more: {text!r}")
+    return value

@@ -1,0 +1,80 @@
+"""`exact01 solve`: the linear classifier with the fewest errors on a table."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from exact01.base.text import counted
+from exact01.cli.console import warn
+from exact01.cli.data_options import add_data_options
+from exact01.cli.live import LiveProgress
+from exact01.cli.main import INTERRUPTED
+from exact01.cli.search_options import add_search_options
+
+if TYPE_CHECKING:
+    from exact01.base.result import Result
+    from exact01.data.held_out import HeldOut
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_data_options(parser)
+    add_search_options(parser)
+    group = parser.add_argument_group("classifier")
+    group.add_argument(
+        "--no-intercept", action="store_true", help="make the boundary pass through the origin"
+    )
+    group.add_argument(
+        "--start",
+        metavar="W,...,B|FILE",
+        help="a classifier to improve on: its weights and then its intercept, or a file that --json wrote",
+    )
+    group = parser.add_argument_group("output")
+    group.add_argument("--test", metavar="FILE", help="also count the classifier's errors on these rows")
+    group.add_argument("--json", action="store_true", help="print one JSON object, with every wrong row")
+
+
+def run(args: argparse.Namespace) -> int:
+    from exact01.cli.inputs import load
+    from exact01.cli.start import read_start
+    from exact01.data.held_out import evaluate
+    from exact01.settings import checked_options
+
+    dataset, test_set = load(args, args.test)
+    with LiveProgress() as progress:
+        options = checked_options(
+            dataset,
+            fit_intercept=not args.no_intercept,
+            start=None if args.start is None else read_start(args.start),
+            engine=args.engine,
+            time_limit=args.time_limit,
+            threads=args.threads,
+            seed=args.seed,
+            progress=progress,
+        )
+        # Imported last, so that bad input is refused without waiting for numba.
+        from exact01.linear.solver import solve_dataset
+
+        result = solve_dataset(dataset, options)
+    for warning in result.warnings:
+        warn(warning)
+    test = None if test_set is None else evaluate(result.classifier, test_set)
+    print(json_report(result, test) if args.json else text_report(result, test))
+    return INTERRUPTED if result.status == "interrupted" else 0
+
+
+def json_report(result: Result, test: HeldOut | None) -> str:
+    return json.dumps(result.to_dict() | ({} if test is None else {"test": asdict(test)}))
+
+
+def text_report(result: Result, test: HeldOut | None) -> str:
+    report = result.summary(first_row=1)
+    if test is not None:
+        report += (
+            f"\n{'test errors':<13}{test.errors} of {counted(test.n, 'row')} ({test.errors / test.n:.1%})"
+        )
+        if test.boundary_rows:
+            report += f", including {len(test.boundary_rows):,} with a zero score"
+    return report

@@ -1,0 +1,31 @@
+"""The value of `--start`: numbers, or a file with the JSON of an earlier run."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from exact01.base.errors import InputError
+from exact01.base.rules import LinearClassifier
+from exact01.base.scalars import named_number
+from exact01.data.source import read_bytes
+
+
+def read_start(text: str) -> LinearClassifier | list[str]:
+    if not os.path.exists(text) and not text.endswith(".json"):
+        return text.split(",")
+    content = read_bytes(text)
+    try:
+        # Numbers stay text, so that none is rounded on the way in.
+        saved = json.loads(content, parse_float=str)
+        weights, intercept = saved["weights"], saved["intercept"]
+        names = tuple(map(str, saved.get("features", ())))
+        negative, positive = json.loads(content).get("classes", (None, None))
+        if not isinstance(weights, list):
+            raise TypeError
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise InputError(
+            f"--start: {text} is not JSON with weights and an intercept, as --json prints"
+        ) from None
+    *terms, constant = (named_number(f"--start {text}", term) for term in (*weights, intercept))
+    return LinearClassifier(tuple(terms), constant, names, (negative, positive))

@@ -1,0 +1,92 @@
+"""A caller's search options, checked against the data and turned into `Options`."""
+
+from __future__ import annotations
+
+import sys
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from exact01.base.arraylike import to_vector
+from exact01.base.dataset import Dataset
+from exact01.base.errors import InputError
+from exact01.base.progress import ProgressCallback
+from exact01.base.rules import LinearClassifier
+from exact01.base.scalars import named_number
+from exact01.base.text import counted, listed, quoted
+from exact01.linear.options import ENGINES, Options
+
+MAX_THREADS = 1024
+MAX_SEED = 2**63 - 1
+
+
+def checked_options(
+    dataset: Dataset,
+    *,
+    fit_intercept: bool = True,
+    start: Any = None,
+    engine: str = "auto",
+    time_limit: float | None = None,
+    threads: int | None = None,
+    seed: int = 0,
+    progress: ProgressCallback | None = None,
+) -> Options:
+    if not isinstance(fit_intercept, bool | np.bool_):
+        raise InputError(f"fit_intercept must be True or False, not {quoted(fit_intercept)}")
+    if not isinstance(engine, str) or engine not in ENGINES:
+        raise InputError(f"engine must be one of {listed(ENGINES)}, not {quoted(engine)}")
+    if progress is not None and not callable(progress):
+        raise InputError(f"progress must be a function that takes a Progress, not {quoted(progress)}")
+    return Options(
+        fit_intercept=bool(fit_intercept),
+        start=None if start is None else _start(start, dataset, fit_intercept),
+        engine=engine,
+        time_limit=None if time_limit is None else _seconds(time_limit),
+        threads=None if threads is None else _whole("threads", threads, 1, MAX_THREADS),
+        seed=_whole("seed", seed, 0, MAX_SEED),
+        progress=progress,
+    )
+
+
+def _seconds(value: Any) -> float | None:
+    if isinstance(value, bool) or not isinstance(value, Real | Decimal) or value != value or value < 0:
+        raise InputError(f"time_limit must be a number of seconds, 0 or more, not {quoted(value)}")
+    return float(value) if value < sys.maxsize else None
+
+
+def _whole(name: str, value: Any, least: int, most: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise InputError(f"{name} must be a whole number from {least} to {most}, not {quoted(value)}")
+    return int(value)
+
+
+def _start(start: Any, dataset: Dataset, fit_intercept: bool) -> tuple[Fraction, ...]:
+    d = len(dataset.feature_names)
+    if isinstance(start, LinearClassifier):
+        terms = _aligned(start, dataset)
+    else:
+        terms = [named_number("start", term) for term in to_vector(start, "start")]
+        if len(terms) == d and not fit_intercept:
+            terms.append(Fraction(0))
+    if len(terms) != d + 1:
+        raise InputError(
+            f"start needs {counted(d, 'weight')} and then the intercept, not {counted(len(terms), 'number')}"
+        )
+    if terms[-1] and not fit_intercept:
+        raise InputError("start has an intercept, but the classifier is to have none")
+    return tuple(terms)
+
+
+def _aligned(start: LinearClassifier, dataset: Dataset) -> list[Fraction]:
+    """The same rule in the data's order of features and classes. Features that it lacks get weight zero."""
+    weights: list[Any] = list(start.weights)
+    named = dict(zip(start.feature_names, weights, strict=False))
+    if len(named) == len(weights) and named.keys() <= set(dataset.feature_names):
+        weights = [named.get(name, 0) for name in dataset.feature_names]
+    sign = -1 if start.classes[::-1] == dataset.classes else 1
+    # A Fraction passes unchecked: a solver's own weights may lie beyond the range allowed for data.
+    terms = [*weights, start.intercept]
+    return [sign * (term if isinstance(term, Fraction) else named_number("start", term)) for term in terms]
