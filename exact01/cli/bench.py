@@ -1,0 +1,137 @@
+"""Solve several sets, and compare each answer with its recorded optimum."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import math
+import sys
+from typing import TYPE_CHECKING, Any
+
+from exact01.base.errors import InputError, SolverError
+from exact01.base.numbers import json_number
+from exact01.base.progress import Progress
+from exact01.base.version import __version__
+from exact01.cli.console import note, warn
+from exact01.cli.records import csv_text, table_text
+from exact01.linear.options import ENGINES
+
+if TYPE_CHECKING:
+    from exact01.data.suites import Entry
+
+DEFAULT_TIME_LIMIT = 10.0
+TABLE_COLUMNS = ("name", "n", "d", "status", "errors", "lower_bound", "seconds", "expected", "check")
+COLUMNS = (*TABLE_COLUMNS, "expected_status", "engine", "data_hash", "message")
+# The statuses of a set that change the exit status, the gravest first.
+EXIT_STATUSES = {"interrupted": 130, "failed": 3, "bad_input": 2}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "targets",
+        nargs="*",
+        metavar="NAME|FILE|FOLDER",
+        help="what to solve; files have the label last (default: every bundled instance)",
+    )
+    parser.add_argument("--engine", choices=ENGINES, default="auto", help="the search method (default: auto)")
+    parser.add_argument(
+        "--time-limit",
+        type=float,
+        default=DEFAULT_TIME_LIMIT,
+        metavar="S",
+        help="seconds for each set (default: %(default)g)",
+    )
+    parser.add_argument("--threads", type=int, metavar="N", help="threads for each set (default: every core)")
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="seed of the search (default: 0)")
+    output = parser.add_mutually_exclusive_group()
+    output.add_argument("--csv", action="store_true", help="print CSV instead of a table")
+    output.add_argument("--json", action="store_true", help="print one JSON object instead of a table")
+
+
+def run(args: argparse.Namespace) -> int:
+    from exact01.data.suites import collect
+
+    entries = collect(args.targets)
+    records = []
+    for number, entry in enumerate(entries, start=1):
+        if sys.stderr is not None and sys.stderr.isatty():
+            note(f"[{number}/{len(entries)}] {entry.name}")
+        try:
+            records.append(_measure(entry, args))
+        except KeyboardInterrupt:
+            records.append(_record(entry, status="interrupted"))
+        if records[-1]["status"] == "interrupted":
+            break
+    _report(records, args)
+    statuses = {record["status"] for record in records}
+    return next((code for status, code in EXIT_STATUSES.items() if status in statuses), 0)
+
+
+def _measure(entry: Entry, args: argparse.Namespace) -> dict[str, Any]:
+    """One row of the report. A set that fails gets a row too, so that it does not cost the others."""
+    from exact01.linear.solver import solve_dataset
+    from exact01.settings import checked_options
+
+    try:
+        dataset = entry.load()
+    except InputError as error:
+        return _failure(entry, error)
+    # A bad option is no fault of this set, so its error ends the whole run.
+    options = checked_options(dataset, engine=args.engine, progress=_relay, **_settings(args))
+    try:
+        result = solve_dataset(dataset, options)
+    except (InputError, SolverError) as error:
+        return _failure(entry, error)
+    for warning in result.warnings:
+        warn(f"{entry.name}: {warning}")
+    return _record(
+        entry,
+        n=result.n,
+        d=result.d,
+        status=result.status,
+        errors=json_number(result.errors),
+        lower_bound=json_number(result.lower_bound),
+        seconds=round(result.seconds, 6),
+        check=entry.expected.verdict(result.errors, result.lower_bound) if entry.expected else None,
+        engine=result.engine,
+        data_hash=result.data_hash,
+    )
+
+
+def _failure(entry: Entry, error: InputError | SolverError) -> dict[str, Any]:
+    note(f"error: {entry.name}: {error}")
+    return _record(
+        entry, status="bad_input" if isinstance(error, InputError) else "failed", message=str(error)
+    )
+
+
+def _record(entry: Entry, **fields: object) -> dict[str, Any]:
+    record: dict[str, Any] = {**dict.fromkeys(COLUMNS), "name": entry.name, **fields}
+    if entry.expected:
+        record["expected"] = entry.expected.errors
+        record["expected_status"] = "optimal" if entry.expected.proved else "best_known"
+    return record
+
+
+def _settings(args: argparse.Namespace) -> dict[str, Any]:
+    return {"time_limit": args.time_limit, "threads": args.threads, "seed": args.seed}
+
+
+def _report(records: list[dict[str, Any]], args: argparse.Namespace) -> None:
+    disagreements = [record["name"] for record in records if record["check"] == "DISAGREES"]
+    if args.json:
+        report = {"results": records, "disagreements": disagreements, "version": __version__}
+        # JSON has no infinity: null stands for no limit.
+        limit = args.time_limit if math.isfinite(args.time_limit) else None
+        print(json.dumps({**report, **_settings(args), "time_limit": limit}))
+    elif args.csv:
+        print(csv_text(records, COLUMNS), end="")
+    else:
+        print(table_text(records, TABLE_COLUMNS), end="")
+    if disagreements:
+        warn(f"the recorded errors are contradicted on {', '.join(disagreements)}")
+
+
+def _relay(progress: Progress) -> None:
+    if progress.note:
+        note(progress.note)
