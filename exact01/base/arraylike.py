@@ -99,13 +99,13 @@ def _split_columns(X: Any) -> tuple[int, list[Any]]:
 
 def _split_rows(rows: list[Any]) -> tuple[int, list[Any]]:
     if not rows or not _is_row(rows[0]):
-        return len(rows), [rows]
+        return len(rows), [np.fromiter(rows, object, len(rows))]
     width = len(rows[0])
     for index, row in enumerate(rows):
         if not _is_row(row) or len(row) != width:
             found = counted(len(row), "value") if _is_row(row) else "no list of values"
             raise InputError(f"X, row {index} (from 0) has {found}, but row 0 has {width}")
-    return len(rows), list(zip(*rows, strict=True))
+    return len(rows), [np.fromiter(column, object, len(rows)) for column in zip(*rows, strict=True)]
 
 
 def _is_row(item: Any) -> bool:

@@ -16,7 +16,7 @@ def read_start(text: str) -> LinearClassifier | list[str]:
         return text.split(",")
     content = read_bytes(text)
     try:
-        # Numbers stay text, so that none is rounded on the way in.
+        # The weights stay text, so that none is rounded on the way in; the classes keep their types.
         saved = json.loads(content, parse_float=str)
         weights, intercept = saved["weights"], saved["intercept"]
         names = tuple(map(str, saved.get("features", ())))

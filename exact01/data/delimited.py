@@ -50,7 +50,7 @@ def read_delimited(content: bytes, name: str, dialect: Dialect, expected: Collec
     sample = _without_comments(list(islice(rows, SAMPLE_ROWS)), name)
     first = [cell.strip() for cell in sample[0][1]]
     has_header = _has_header(sample, name, expected) if dialect.header is None else dialect.header
-    if len(sample) == has_header:
+    if has_header and len(sample) == 1:
         raise InputError(f"{name} has a header ({listed([quoted(cell) for cell in first], 6)}) but no rows")
     columns, lines = _read_columns(chain(sample[has_header:], rows), sample[0], name)
 
@@ -58,10 +58,17 @@ def read_delimited(content: bytes, name: str, dialect: Dialect, expected: Collec
     # A delimiter at the end of every line makes a last column that is no column.
     while len(columns) > 1 and not titles[-1] and (columns[-1] == "").all():
         del titles[-1], columns[-1]
-    has_row_names = has_header and len(columns) > 2 and titles[0] in ROW_NAME_HEADERS
-    has_row_names = has_row_names and len(set(columns[0].tolist())) == len(lines)
+    has_row_names = (
+        has_header and len(columns) > 2 and titles[0] in ROW_NAME_HEADERS and _is_index(columns[0])
+    )
     names = distinct_names(titles)
     return Table(name, names, tuple(columns), lines, has_header, has_row_names, dialect.decimal_comma, notes)
+
+
+def _is_index(column: Array) -> bool:
+    """Whether the cells could number or name the rows, where fractions or repeats would be measurements."""
+    cells = column.tolist()
+    return len(set(cells)) == len(cells) and all(cell.isdigit() or not looks_numeric(cell) for cell in cells)
 
 
 def _without_comments(sample: list[Record], name: str) -> list[Record]:
@@ -111,9 +118,10 @@ def _read_columns(rows: Iterator[Record], first: Record, name: str) -> tuple[lis
         for line, row in islice(rows, CHUNK_CELLS // width + 1):
             if len(row) != width:
                 place = f"row {sum(map(len, line_chunks)) + len(lines) + 1} (line {line})"
+                advice = "; remove any title above the table" if width == 1 else ""
                 raise InputError(
                     f"{name}, {place}, column {min(len(row), width) + 1}: the row has "
-                    f"{counted(len(row), 'cell')}, but line {first[0]} has {width}"
+                    f"{counted(len(row), 'cell')}, but line {first[0]} has {width}{advice}"
                 )
             cells += row
             lines.append(line)

@@ -71,7 +71,10 @@ def _advice(table: Table, row: int, index: int, *, is_feature: bool) -> str:
         return "; --missing drop leaves such rows out"
     if not table.decimal_comma and re.fullmatch(r"[+-]?\d*,\d+([eE][+-]?\d+)?", cell):
         return "; if the comma is a decimal mark say --decimal-comma, and if it groups thousands remove it"
-    if is_feature and not any(map(looks_numeric, table.columns[index][:SAMPLE_ROWS].tolist())):
+    has_numbers = any(map(looks_numeric, table.columns[index][:SAMPLE_ROWS].tolist()))
+    if has_numbers and row == 0 and not any(looks_numeric(cells[row]) for cells in table.columns):
+        return "; the row has no number in it, so if it is a second header row, keep only one"
+    if is_feature and not has_numbers:
         return (
             f". Features must be plain numbers: encode this column, leave it out with --drop {index + 1}, "
             f"or make it the label with --label {index + 1}"

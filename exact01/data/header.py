@@ -29,10 +29,11 @@ def detect_header(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool 
         if not titles:
             return any(map(_is_word, first)) and not recurs
         return None if recurs and len(titles) == 1 else True
-    # pandas numbers the columns that have no name.
-    counts_up = len(numbers) > 1 and numbers == [str(place) for place in range(len(numbers))]
     if titles:
         return None
+    # pandas and spreadsheets number the columns that have no name.
+    places = [str(place) for place in range(len(numbers) + 1)]
+    counts_up = len(numbers) > 1 and numbers in (places[:-1], places[1:])
     stands_out = any(_stands_out(cell, column) for cell, column in pairs if counts_up or _is_word(cell))
     return None if stands_out else False
 
