@@ -1,0 +1,75 @@
+import math
+import random
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from exact01 import InputError
+from exact01.base.dataset import MAX_TOTAL_WEIGHT
+from exact01.data.arrays import dataset_from_arrays
+from tests.tables import cells, true_weights
+
+
+def weighted(y, **options):
+    return dataset_from_arrays(range(len(y)), y, **options)
+
+
+def test_row_and_class_weights_multiply_exactly_in_lowest_terms():
+    rng = random.Random(0)
+    for _ in range(200):
+        y = [1, 0, *rng.choices([0, 1], k=6)]
+        rows = [1, *(Fraction(rng.randint(0, 6), rng.randint(1, 9)) for _ in y[1:])]
+        factors = {0: Fraction(rng.randint(0, 4), 7), 1: Fraction(rng.randint(1, 9), 10)}
+        products = [weight * factors[label] for weight, label in zip(rows, y, strict=True)]
+        kept = [row for row, product in enumerate(products) if product]
+        dataset = weighted(y, sample_weight=rows, class_weight=factors)
+        assert true_weights(dataset) == [products[row] for row in kept]
+        assert dataset.source_rows.tolist() == kept
+        assert cells(dataset.features) == [[row] for row in kept]
+        assert math.gcd(*dataset.weights.tolist()) == 1
+
+
+def test_balanced_counts_the_rows_that_are_used():
+    dataset = weighted([0, 0, 0, 1, 1], sample_weight=[1, 1, 3, 1, 0], class_weight="balanced")
+    assert true_weights(dataset) == [Fraction(2, 3), Fraction(2, 3), 2, 2]
+    assert true_weights(weighted([1, 1], class_weight="balanced")) == [Fraction(1, 2)] * 2
+
+
+def test_one_against_the_rest_may_weigh_a_label_or_the_rest():
+    dataset = weighted(["a", "b", "c"], positive="a", class_weight={"not a": 5, "c": 2})
+    assert true_weights(dataset) == [1, 5, 2]
+
+
+def test_only_the_ratios_of_weights_are_limited():
+    assert true_weights(weighted([0, 1], sample_weight=[1e300, 3e300])) == [10**300, 3 * 10**300]
+    assert true_weights(weighted([0], sample_weight=np.float32([0.1]))) == [Fraction(1, 10)]
+    assert weighted([0, 1], sample_weight=[MAX_TOTAL_WEIGHT - 1, 1]).weights.sum() == MAX_TOTAL_WEIGHT
+
+
+def test_the_advised_rounding_makes_fine_weights_acceptable():
+    w = np.random.default_rng(0).uniform(1, 2, 1000)
+    with pytest.raises(InputError, match=r"numpy.round\(w / w.max\(\), 6\)"):
+        weighted([0, 1] * 500, sample_weight=w)
+    assert weighted([0, 1] * 500, sample_weight=np.round(w / w.max(), 6)).weight_unit == Fraction(1, 10**6)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"sample_weight": [MAX_TOTAL_WEIGHT, 1]}, "too fine"),
+        ({"sample_weight": [1e-300, 1]}, "too fine"),
+        ({"sample_weight": [1, -1]}, "row 1.*negative"),
+        ({"sample_weight": np.array([1, np.nan])}, "row 1.*missing"),
+        ({"sample_weight": [0, 0]}, "weight zero"),
+        ({"class_weight": {0: 0, 1: 0}}, "weight zero"),
+        ({"class_weight": {0: -1}}, "negative"),
+        ({"class_weight": {0: "heavy"}}, "not a number"),
+        ({"class_weight": {2: 1}}, "no row has the label '2'"),
+        ({"class_weight": {1: 1, "1.0": 2}}, "twice"),
+        ({"class_weight": "even"}, "balanced"),
+    ],
+)
+def test_unusable_weights(options, message):
+    with pytest.raises(InputError, match=message):
+        weighted([0, 1], **options)
