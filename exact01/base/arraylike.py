@@ -105,6 +105,8 @@ def _split_rows(rows: list[Any]) -> tuple[int, list[Any]]:
         if not _is_row(row) or len(row) != width:
             found = counted(len(row), "value") if _is_row(row) else "no list of values"
             raise InputError(f"X, row {index} (from 0) has {found}, but row 0 has {width}")
+    # Iterating over a pandas row would widen its float32 cells.
+    rows = [np.asarray(row) if hasattr(row, "iloc") else row for row in rows]
     return len(rows), [np.fromiter(column, object, len(rows)) for column in zip(*rows, strict=True)]
 
 

@@ -55,6 +55,8 @@ class Classes:
 
 
 def label_key(label: object) -> Key:
+    if isinstance(label, tuple | complex | np.complexfloating | np.datetime64 | np.timedelta64):
+        raise InputError(f"{quoted(label)} is neither text nor a real number")
     if isinstance(label, int | np.integer | np.bool_):
         return int(label)
     if isinstance(label, Real | Decimal):
@@ -123,8 +125,6 @@ def _checked_key(label: object) -> Key:
     if isinstance(key, str):
         if label is None or key in MISSING_WORDS:
             raise InputError(describe_missing(label))
-        if isinstance(label, tuple | complex):
-            raise InputError(f"{quoted(label)} is neither text nor a real number")
         if INFINITE.fullmatch(key):
             raise InputError(f"{quoted(label)} is not a finite number")
         if "\n" in key or "\r" in key:

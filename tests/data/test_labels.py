@@ -54,6 +54,7 @@ def test_weights_cannot_flip_two_classes():
         (["a", None], None, "y, row 1.*missing"),
         (["a", ""], None, "y, row 1.*empty"),
         ([0, np.inf], None, "y, row 1.*finite"),
+        (np.array([1, 2], "m8[D]"), None, "real number"),
         (np.array([1j, 1j]), None, "real number"),
     ],
 )
