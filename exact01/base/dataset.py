@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import dataclass
 from fractions import Fraction
 
 from exact01.base.arrays import Bools, Ints
 from exact01.base.matrix import ExactMatrix
-from exact01.base.numbers import Exact, simplest
+from exact01.base.numbers import Exact, exact_text, simplest
 
 Label = str | int | float | bool | None
 
@@ -30,3 +31,15 @@ class Dataset:
     def true_weight(self, units: int) -> Exact:
         """A sum of `weights` in the user's own scale."""
         return simplest(int(units) * self.weight_unit)
+
+    def digest(self) -> str:
+        """SHA-256 of the cells, labels and weights, in their order."""
+        digest = hashlib.sha256(f"{self.features.shape} {self.weight_unit}".encode())
+        digest.update((self.features.floats + 0.0).astype("<f8").tobytes())
+        digest.update(self.is_positive.tobytes() + self.weights.astype("<i8").tobytes())
+        for column, cells in sorted(self.features.spelled.items()):
+            texts = (
+                cells.tolist() if cells.dtype.kind == "S" else [exact_text(cell).encode() for cell in cells]
+            )
+            digest.update(b"%d:" % column + b",".join(texts))
+        return digest.hexdigest()

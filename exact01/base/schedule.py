@@ -1,0 +1,98 @@
+"""Running resumable tasks side by side on several threads.
+
+A task is a generator that yields the work it has just done, or 0 if it is waiting for another thread.
+Turns go by work and not by the clock, so a run on one thread is reproducible.
+"""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from exact01.base.limits import Limits, OutOfTime
+
+# A unit of work is about one vector operation of the box kernel. This rate only paces the tasks.
+WORK_PER_SECOND = 500_000_000
+# Small problems end before a second thread would pay for its start.
+SOLO_WORK = WORK_PER_SECOND // 500
+IDLE_SECONDS = 0.0002
+
+
+@dataclass
+class Task:
+    """`share` gives the task's claim on a thread from the work that the thread has done so far."""
+
+    steps: Iterator[int]
+    share: Callable[[int], float]
+    served: float = 0.0
+
+
+def _take_turns(tasks: list[Task]) -> Iterator[int]:
+    """Step the task that is furthest behind its share, yielding the total work after each step."""
+    total = 0
+    while tasks:
+        tasks.sort(key=lambda task: task.served)
+        for place, task in enumerate(tasks):
+            work = next(task.steps, None)
+            if work is None:
+                del tasks[place]
+                break
+            if work:
+                # Tasks that were waiting do not save up their turns.
+                for waiting in tasks[:place]:
+                    waiting.served = task.served
+                task.served += work / task.share(total)
+                total += work
+                break
+        else:
+            time.sleep(IDLE_SECONDS)
+        yield total
+
+
+def run_tasks(
+    tasks_for: Callable[[int], list[Task]],
+    threads: int,
+    limits: Limits,
+    is_done: Callable[[], bool],
+    on_step: Callable[[], None],
+) -> None:
+    """Run each thread's tasks until `is_done` or the limits. `on_step` is called on this thread alone."""
+    failures: list[BaseException] = []
+    finished = threading.Event()
+
+    def must_stop() -> bool:
+        return finished.is_set() or is_done() or limits.reached
+
+    def help_out(number: int) -> None:
+        try:
+            for _ in _take_turns(tasks_for(number)):
+                if must_stop():
+                    return
+        except OutOfTime:
+            return
+        except BaseException as failure:
+            failures.append(failure)
+            finished.set()
+
+    helpers: list[threading.Thread] = []
+    try:
+        for total in _take_turns(tasks_for(0)):
+            on_step()
+            if must_stop():
+                break
+            while total > SOLO_WORK and len(helpers) < threads - 1:
+                helpers.append(threading.Thread(target=help_out, args=(len(helpers) + 1,), daemon=True))
+                helpers[-1].start()
+        while not must_stop() and any(helper.is_alive() for helper in helpers):
+            on_step()
+            time.sleep(IDLE_SECONDS)
+    except KeyboardInterrupt:
+        limits.stopped = True
+        raise
+    finally:
+        finished.set()
+        for helper in helpers:
+            if helper.is_alive():
+                helper.join()
+    if failures:
+        raise failures[0]

@@ -1,0 +1,133 @@
+"""Exact changes of basis that leave rows of full rank and well enough conditioned for floats to guide."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from exact01.base.arrays import BigInts, Bools, Floats
+from exact01.base.limits import Limits
+from exact01.exact.algebra import independent_columns
+from exact01.exact.rows import Direction, Rows, dyadic_integers, primitive
+
+# Whitening then loses at most five of a double's sixteen digits.
+MIN_EIGENVALUE_RATIO = 1e-10
+CHUNK_CELLS = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Conditioned:
+    """Rows in a new basis. They take exactly the same sign patterns as the rows they came from."""
+
+    rows: Rows
+    basis: BigInts | None  # (old width, new width); None where nothing had to change
+    whitener: Floats  # `rows.floats @ whitener` has about orthogonal columns of equal length
+    white: Floats  # that product, each row scaled to length 1
+
+    def to_original(self, direction: Sequence[int]) -> Direction:
+        return primitive(direction if self.basis is None else self.basis @ np.array(direction, dtype=object))
+
+    def from_white(self, point: Floats) -> Direction:
+        """A direction for the original rows that has about the scores `white @ point`."""
+        return self.to_original(dyadic_integers(self.whitener @ point).tolist())
+
+
+def unit_rows(floats: Floats) -> Floats:
+    return floats / np.sqrt(np.einsum("ij,ij->i", floats, floats))[:, None]
+
+
+def _whitened(
+    rows: Rows, basis: BigInts | None, min_ratio: float = MIN_EIGENVALUE_RATIO
+) -> Conditioned | None:
+    sizes = np.abs(rows.floats)
+    scales = sizes.max(axis=0)
+    if len(rows) < rows.width or not 1e-100 < scales.min() <= scales.max() < 1e100:
+        return None
+    row_sizes = (sizes / scales).max(axis=1)
+    if row_sizes.min() < 1e-100:
+        return None
+    scaled = rows.floats / scales / row_sizes[:, None]
+    values, vectors = np.linalg.eigh(scaled.T @ scaled)
+    if values[0] < min_ratio * values[-1]:
+        return None
+    whitener = vectors / np.sqrt(np.maximum(values, 1e-16 * values[-1]))
+    return Conditioned(rows, basis, whitener / scales[:, None], unit_rows(scaled @ whitener))
+
+
+def _chunks(count: int, width: int, limits: Limits) -> Iterator[slice]:
+    """Slices of rows small enough that exact work on them keeps to a time limit."""
+    step = max(1, CHUNK_CELLS // width)
+    for start in range(0, count, step):
+        limits.check()
+        yield slice(start, start + step)
+
+
+def _all_integers(rows: Rows, limits: Limits) -> BigInts:
+    parts = []
+    for chunk in _chunks(len(rows), rows.width, limits):
+        parts.append(rows.integers(np.arange(len(rows))[chunk]))
+    return np.concatenate(parts)
+
+
+def _spanning_columns(rows: Rows, limits: Limits) -> list[int]:
+    """Columns on which all others depend exactly."""
+    chosen = np.empty((0, rows.width), dtype=object)
+    for chunk in _chunks(len(rows), rows.width, limits):
+        part = np.concatenate([chosen, rows.integers(np.arange(len(rows))[chunk])])
+        chosen = part[independent_columns(part.T)] if chunk.stop < len(rows) else part
+        if len(chosen) == rows.width and chunk.stop < len(rows):
+            break
+    return independent_columns(chosen)
+
+
+def _eliminate(integers: BigInts, preferred: Bools, limits: Limits) -> tuple[BigInts, BigInts]:
+    """Column elimination with complete pivoting, without fractions (Bareiss). Returns rows and basis.
+
+    In the result each column's pivot is its largest entry, and the pivot rows form a triangle.
+    """
+    count, width = integers.shape
+    bits = np.frompyfunc(int.bit_length, 1, 1)
+    work = np.concatenate([integers, np.identity(width, dtype=int).astype(object)])
+    row_bits = bits(integers).astype(np.int64).max(axis=1)
+    columns, pivot_bits = [], []
+    previous = 1
+    while work.shape[1]:
+        lengths = bits(work[:count]).astype(np.int64)
+        sizes = np.where(lengths > 0, lengths - row_bits[:, None], -np.inf)
+        if np.isfinite(sizes[preferred]).any():
+            sizes[~preferred] = -np.inf
+        row, column = np.unravel_index(np.argmax(sizes), sizes.shape)
+        if not np.isfinite(sizes[row, column]):
+            break
+        pivots, rest = work[:, column], np.delete(work, column, axis=1)
+        columns.append(pivots)
+        pivot_bits.append(int(sizes[row, column]))
+        work = np.empty_like(rest)
+        for chunk in _chunks(len(work), 10 * width, limits):
+            work[chunk] = (rest[chunk] * pivots[row] - pivots[chunk, None] * rest[row]) // previous
+        previous = pivots[row]
+    levelled = [column << (max(pivot_bits) - size) for column, size in zip(columns, pivot_bits, strict=True)]
+    result = np.column_stack(levelled)
+    return result[:count], result[count:]
+
+
+def condition(rows: Rows, limits: Limits, preferred: Bools | None = None) -> Conditioned:
+    """Condition nonzero `rows`. With `preferred`, the basis spreads out those rows before the others."""
+    if preferred is None:
+        if direct := _whitened(rows, None):
+            return direct
+        columns = _spanning_columns(rows, limits)
+        selection = np.identity(rows.width, dtype=int)[:, columns].astype(object)
+        if len(columns) < rows.width and (narrowed := _whitened(rows.take_columns(columns), selection)):
+            return narrowed
+        preferred = np.ones(len(rows), dtype=bool)
+    integers, basis = _eliminate(_all_integers(rows, limits), preferred, limits)
+    floats = []
+    for chunk in _chunks(len(rows), rows.width, limits):
+        floats.append(Rows.from_integers(integers[chunk]).floats)
+    eliminated = _whitened(Rows(np.concatenate(floats), integers.__getitem__), basis, min_ratio=-1)
+    if eliminated is None:
+        raise AssertionError("pivoting leaves every row and column of about unit size")
+    return eliminated

@@ -1,0 +1,51 @@
+"""The widest margin by which rows can all be made positive. Floating point: callers check the answer."""
+
+import numpy as np
+from scipy.optimize import nnls
+
+from exact01.base.arrays import Floats
+from exact01.base.limits import Limits
+
+MAX_PASSES = 60
+
+
+def least_distance(rows: Floats) -> tuple[Floats | None, Floats]:
+    """The shortest w with `rows @ w >= 1`, or None, and each row's multiplier.
+
+    This is Lawson and Hanson's reduction to non-negative least squares. Where there is no such w, the
+    multipliers sum the rows to about zero.
+    """
+    count, width = rows.shape
+    system = np.vstack([rows.T, np.ones(count)])
+    target = np.zeros(width + 1)
+    target[-1] = 1
+    try:
+        multipliers, residual = nnls(system, target, maxiter=10 * (count + width))
+    except (RuntimeError, ValueError, np.linalg.LinAlgError):
+        return None, np.zeros(count)
+    if residual < 1e-13:
+        return None, multipliers
+    if residual > 1e-5:
+        return rows.T @ multipliers / residual**2, multipliers
+    # The weighted sum of rows cancels too far for a thin margin; solve for the touching rows instead.
+    touching = rows[multipliers > 0]
+    return np.linalg.lstsq(touching, np.ones(len(touching)), rcond=1e-15)[0], multipliers
+
+
+def widest_margin(rows: Floats, closeness: Floats, limits: Limits) -> Floats | None:
+    """`least_distance` for many rows: it starts from those of least `closeness` and adds the violated ones."""
+    batch = 16 * rows.shape[1]
+    if len(rows) <= 4 * batch:
+        return least_distance(rows)[0]
+    active = np.argpartition(closeness, batch)[:batch]
+    for _ in range(MAX_PASSES):
+        point = least_distance(rows[active])[0]
+        if point is None:
+            return None
+        scores = rows @ point
+        worst = np.argpartition(scores, batch)[:batch]
+        new = np.setdiff1d(worst[scores[worst] < 0.99], active, assume_unique=True)
+        if len(new) == 0 or limits.reached:
+            break
+        active = np.concatenate([active, new])
+    return point

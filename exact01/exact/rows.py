@@ -1,0 +1,101 @@
+"""Rows that matter only up to a positive factor, held as floats and made exact on demand."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from math import gcd
+
+import numpy as np
+
+from exact01.base.arrays import Array, BigInts, Floats, Ints
+from exact01.base.matrix import ExactMatrix
+from exact01.base.signs import clear_denominators, exact_signs, scaled_floats
+
+Direction = tuple[int, ...]
+
+
+class Rows:
+    """Vectors a_i, shape (n, m). `floats[i]` is the nearest double to a positive multiple of a_i."""
+
+    def __init__(self, floats: Floats, make_integers: Callable[[Ints], BigInts]) -> None:
+        self.floats = floats
+        self._make_integers = make_integers
+
+    @staticmethod
+    def from_integers(integers: BigInts) -> Rows:
+        floats = np.array([scaled_floats(row) for row in integers.tolist()]).reshape(integers.shape)
+        return Rows(floats, integers.__getitem__)
+
+    @staticmethod
+    def from_points(points: ExactMatrix, with_one: bool) -> Rows:
+        """The rows (x, 1), or just x."""
+        floats = np.column_stack([points.floats, np.ones(points.shape[0])]) if with_one else points.floats
+        return Rows(floats, lambda chosen: _point_integers(points, floats, chosen))
+
+    def __len__(self) -> int:
+        return len(self.floats)
+
+    @property
+    def width(self) -> int:
+        return self.floats.shape[1]
+
+    def integers(self, chosen: Ints | None = None) -> BigInts:
+        """Exact positive multiples of the chosen rows, or of all."""
+        return self._make_integers(np.arange(len(self)) if chosen is None else chosen)
+
+    def take(self, chosen: Ints, signs: Array | None = None) -> Rows:
+        """The chosen rows, each times its entry of `signs` (±1)."""
+        if signs is None:
+            return Rows(self.floats[chosen], lambda picked: self.integers(chosen[picked]))
+        return Rows(
+            self.floats[chosen] * signs[:, None],
+            lambda picked: self.integers(chosen[picked]) * signs[picked, None].astype(object),
+        )
+
+    def take_columns(self, columns: Sequence[int]) -> Rows:
+        return Rows(self.floats[:, columns], lambda picked: self.integers(picked)[:, columns])
+
+    def signs(self, direction: Sequence[int]) -> Array:
+        """The exact sign of each a_i · direction."""
+        return exact_signs(self.floats, self.integers, direction)
+
+    def nudge(self, base: Sequence[int], step: Sequence[int]) -> Direction:
+        """A direction with the signs of `base`, except that where those are zero it has those of `step`."""
+        base_signs = self.signs(base)
+        wanted = np.where(base_signs == 0, self.signs(step), base_signs)
+        level = max(0, _bits(step) - _bits(base))
+        extra = 4
+        while True:
+            moved = primitive([(far << (level + extra)) + near for far, near in zip(base, step, strict=True)])
+            if np.array_equal(self.signs(moved), wanted):
+                return moved
+            extra *= 2
+
+
+def primitive(direction: Sequence[int]) -> Direction:
+    """The same direction in the smallest integers."""
+    divisor = gcd(*direction) or 1
+    return tuple(int(value) // divisor for value in direction)
+
+
+def dyadic_integers(floats: Floats) -> BigInts:
+    """Integers in exactly the proportions of the given doubles."""
+    ratios = [value.as_integer_ratio() for value in floats.ravel().tolist()]
+    return np.array(clear_denominators(ratios), dtype=object).reshape(floats.shape)
+
+
+def _bits(direction: Sequence[int]) -> int:
+    return max(abs(value) for value in direction).bit_length()
+
+
+def _point_integers(points: ExactMatrix, floats: Floats, chosen: Ints) -> BigInts:
+    part = floats[chosen]
+    if not points.spelled:
+        # A decimal of at most 15 digits that rounds to a double is that double's shortest decimal.
+        largest = float(np.abs(part).max(initial=0))
+        for scale in (1.0, 1e3, 1e6, 1e9):
+            if largest * scale < 1e15 and np.array_equal(np.rint(part * scale) / scale, part):
+                return np.rint(part * scale).astype(np.int64).astype(object)
+    one = [(1, 1)] * (floats.shape[1] - points.shape[1])
+    exact = [clear_denominators(points.ratios(row) + one) for row in chosen.tolist()]
+    return np.array(exact, dtype=object).reshape(part.shape)

@@ -1,0 +1,37 @@
+"""What is known about a problem's optimum, shared by every engine and thread at work on it."""
+
+import threading
+from collections.abc import Sequence
+
+from exact01.exact.rows import Direction
+from exact01.linear.problem import Problem
+
+
+class Bounds:
+    """`best` gets exactly `upper` wrong, and it is proved that no direction gets less than `lower` wrong."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.best: Direction | None = None
+        self.upper = problem.ceiling
+        self.lower = 0
+        self.prover: str | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def closed(self) -> bool:
+        return self.lower >= self.upper
+
+    def offer(self, direction: Sequence[int]) -> bool:
+        """Recount a direction, and keep it if it is the best so far."""
+        wrong = self.problem.wrong_weight(direction)
+        with self._lock:
+            improves = wrong < self.upper
+            if improves:
+                self.best, self.upper = tuple(direction), wrong
+        return improves
+
+    def prove(self, lower: int, engine: str) -> None:
+        with self._lock:
+            if lower > self.lower:
+                self.lower, self.prover = lower, engine

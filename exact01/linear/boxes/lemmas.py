@@ -1,0 +1,65 @@
+"""Proved facts of the form: every direction gets at least this weight wrong among these rows."""
+
+import threading
+from dataclasses import dataclass
+
+import numpy as np
+
+from exact01.base.arrays import Ints
+from exact01.exact.rows import Direction
+from exact01.linear.boxes.kernel import lemmas_within
+from exact01.linear.problem import Problem
+
+# Beyond this a proved fact still closes the box that asked for it, but is not kept.
+MAX_STORE_BYTES = 64 << 20
+
+
+@dataclass(frozen=True)
+class Lemma:
+    """With a `witness`, which attains it, `least` is the optimum of its rows; without, a lower bound."""
+
+    least: int
+    witness: Direction | None
+
+
+class Lemmas:
+    """The lemmas about one problem's rows. It only grows, so threads read it without a lock."""
+
+    def __init__(self, problem: Problem, data_rows: int | None = None) -> None:
+        self.problem = problem
+        # Any later rows are the sides of boxes, which a relaxation added.
+        self.data_rows = len(problem.rows) if data_rows is None else data_rows
+        self.words = (len(problem.rows) + 63) // 64
+        self.count = 0
+        self.members = np.zeros((16, self.words), dtype=np.int64)
+        self.least = np.zeros(16, dtype=np.int64)
+        self._by_rows: dict[bytes, Lemma] = {}
+        self._lock = threading.Lock()
+
+    def _bit_set(self, names: Ints) -> Ints:
+        flags = np.zeros(self.words * 64, dtype=bool)
+        flags[names] = True
+        return np.packbits(flags, bitorder="little").view("<i8").astype(np.int64)
+
+    def about(self, names: Ints) -> Lemma | None:
+        return self._by_rows.get(self._bit_set(names).tobytes())
+
+    def within(self, names: Ints) -> Ints:
+        """The lemmas that speak of no other rows."""
+        count = self.count
+        found = np.empty(count, dtype=np.int64)
+        return found[: lemmas_within(self.members[:count], self._bit_set(names), found)] if count else found
+
+    def add(self, names: Ints, lemma: Lemma) -> None:
+        members = self._bit_set(names)
+        with self._lock:
+            if len(self._by_rows) * (2 * members.nbytes + 500) > MAX_STORE_BYTES:
+                return
+            self._by_rows[members.tobytes()] = lemma
+            if lemma.least == 0:
+                return
+            if self.count == len(self.least):
+                self.members = np.concatenate([self.members, np.zeros_like(self.members)])
+                self.least = np.concatenate([self.least, np.zeros_like(self.least)])
+            self.members[self.count], self.least[self.count] = members, lemma.least
+            self.count += 1

@@ -1,0 +1,153 @@
+"""Kernels that fill a level of the stack with its undecided rows. All of it is integer arithmetic."""
+
+from typing import Any
+
+from exact01.base.jit import inlined
+from exact01.linear.boxes import lanes
+from exact01.linear.boxes.lanes import LANE_MAX, WIDTH
+from exact01.linear.boxes.layout import ONE, ROW_HIGH, ROW_LOW, SLOPES, TOP, WEIGHT, Stack, Table
+
+
+@inlined
+def padded(count: int) -> int:
+    return (count + WIDTH - 1) & -WIDTH
+
+
+@inlined
+def row_at(stack: Stack, level: Any, place: int) -> int:
+    low = stack.arena[level.start + ROW_LOW * level.stride + place] & LANE_MAX
+    return low | stack.arena[level.start + ROW_HIGH * level.stride + place] << 16
+
+
+@inlined
+def slack(level: Any, free: int) -> int:
+    """The most by which a row's lane function exceeds its true score anywhere in the box.
+
+    `rebuild` adds 1 for the top, 2 a slope and 8 for the row's own rounding; each halving adds 1.
+    """
+    return 9 + 2 * free + level.age
+
+
+@inlined
+def measure_halves(stack: Stack, depth: int) -> None:
+    free = len(stack.halves) - 1
+    face = stack.state[0].face
+    stack.halves[face] = 0
+    for axis in range(free):
+        stack.halves[axis + (axis >= face)] = ONE >> (depth // free + (axis < depth % free))
+
+
+@inlined
+def rebuild(table: Table, stack: Stack, index: int, fallen: int) -> int:
+    """Recompute a level's lanes at full precision from its row numbers. Returns the count of fallen rows."""
+    level, arena, halves = stack.levels[index], stack.arena, stack.halves
+    face, m = stack.state[0].face, len(halves)
+    measure_halves(stack, level.depth)
+    rounding = m * ONE
+    least_shift = lanes.bit_length(rounding) - 2
+    kept = heaviest = weight = 0
+    gap = stack.state[0].cutoff - level.wrong
+    for place in range(level.count):
+        row = row_at(stack, level, place)
+        middle, reach = 0, rounding
+        for axis in range(m):
+            middle += table.rows[row, axis] * stack.centres[index, axis]
+            reach += abs(table.rows[row, axis] * halves[axis])
+        if middle + reach <= 0:
+            level.wrong += table.weights[row]
+            stack.fallen[fallen] = row
+            fallen += 1
+        elif middle - reach <= 0:
+            # Scaled so that reach < 2^14, with room to round the top up: every lane then fits 16 bits.
+            shift = max(lanes.bit_length(reach + (reach >> 8)) - 14, least_shift)
+            at = level.start + kept
+            arena[at + TOP * level.stride] = -(-(middle + reach) >> shift)
+            arena[at + ROW_LOW * level.stride] = row
+            arena[at + ROW_HIGH * level.stride] = row >> 16
+            for axis in range(m - 1):
+                column = axis + (axis >= face)
+                slope = table.rows[row, column] * halves[column]
+                size = abs(slope) >> shift
+                arena[at + (SLOPES + axis) * level.stride] = size if slope > 0 else -size
+            heaviest = max(heaviest, table.weights[row])
+            weight += table.weights[row]
+            kept += 1
+    level.count, level.age = kept, 0
+    level.shift = lanes.bit_length(min(gap, max(heaviest, weight >> 4)) >> 16)
+    level.lossless = level.shift == 0 and min(gap, weight) <= LANE_MAX
+    at = level.start + WEIGHT * level.stride
+    for place in range(kept):
+        arena[at + place] = min(table.weights[row_at(stack, level, place)] >> level.shift, LANE_MAX)
+    for place in range(kept, padded(kept)):
+        arena[at + place] = 0
+    return fallen
+
+
+@inlined
+def classify(stack: Stack, parent: Any, sides: int) -> tuple[int, int]:
+    """Sort the parent's rows for the box that `sides` picks from its round.
+
+    Leaves the new tops in the scratch space and the staying and falling rows in the masks. Returns how
+    many stay, and the lane weight of those not surely right at the new centre.
+    """
+    arena, free = stack.arena, len(stack.halves) - 1
+    zero, margin = lanes.splat(0), lanes.splat(slack(parent, free) + parent.cuts)
+    first_axis = parent.depth % free
+    staying, doubtful = 0, zero
+    for block in range(padded(parent.count) // WIDTH):
+        at = parent.start + block * WIDTH
+        top, negated_reach = lanes.load(arena, at + TOP * parent.stride), zero
+        axis = first_axis
+        for step in range(free):
+            slope = lanes.load(arena, at + (SLOPES + axis) * parent.stride)
+            if step < parent.cuts:
+                top = lanes.subtract(
+                    top, lanes.positive_part(lanes.times(slope, 1 - 2 * (sides >> step & 1)))
+                )
+                slope = lanes.halved(slope)
+            negated_reach = lanes.subtract(negated_reach, lanes.magnitude(slope))
+            axis = axis + 1 if axis + 1 < free else 0
+        reach = lanes.magnitude(negated_reach)
+        middle = lanes.subtract(top, reach)
+        present = (1 << min(WIDTH, parent.count - block * WIDTH)) - 1
+        falls = lanes.at_most(top, zero) & present
+        stays = lanes.at_most(lanes.subtract(middle, margin), reach) & present & ~falls
+        weights = lanes.load(arena, at + WEIGHT * parent.stride)
+        doubtful = lanes.add_where_at_most(doubtful, weights, middle, margin)
+        lanes.store(stack.scratch, block * WIDTH, top)
+        stack.masks[0, block], stack.masks[1, block] = stays, falls
+        staying += lanes.popcount(stays)
+    return staying, lanes.total(doubtful)
+
+
+@inlined
+def list_fallen(stack: Stack, parent: Any) -> int:
+    fallen = 0
+    for block in range(padded(parent.count) // WIDTH):
+        mask = stack.masks[1, block]
+        while mask:
+            stack.fallen[fallen] = row_at(stack, parent, block * WIDTH + lanes.lowest_bit(mask))
+            fallen += 1
+            mask &= mask - 1
+    return fallen
+
+
+@inlined
+def pack(stack: Stack, parent: Any, child: Any) -> None:
+    """Copy the staying rows to the child. Each lane may spill into the next, so they go in order."""
+    arena, free = stack.arena, len(stack.halves) - 1
+    blocks = padded(parent.count) // WIDTH
+    first_axis = parent.depth % free
+    for lane in range(SLOPES + free):
+        step = lane - SLOPES - first_axis
+        was_cut = lane >= SLOPES and (step if step >= 0 else step + free) < parent.cuts
+        source = stack.scratch if lane == TOP else arena
+        origin = 0 if lane == TOP else parent.start + lane * parent.stride
+        to = child.start + lane * child.stride
+        for block in range(blocks):
+            values = lanes.load(source, origin + block * WIDTH)
+            mask = stack.masks[0, block]
+            lanes.store_chosen(arena, to, lanes.halved(values) if was_cut else values, mask)
+            to += lanes.popcount(mask)
+        if lane == WEIGHT:
+            lanes.store(arena, to, lanes.splat(0))

@@ -1,0 +1,96 @@
+"""The geometry of a box whose undecided rows vanish together, exactly or nearly."""
+
+import numpy as np
+
+from exact01.base.arrays import Floats, Ints
+from exact01.base.limits import Limits
+from exact01.exact.algebra import echelon, project_to_null_space, shortest_solution
+from exact01.exact.bases import Conditioned, condition, unit_rows
+from exact01.exact.rows import Direction, Rows
+from exact01.linear.boxes.frame import Frame
+from exact01.linear.boxes.layout import ONE, tie_tolerance
+from exact01.linear.boxes.lemmas import Lemma
+from exact01.linear.boxes.walker import Box
+from exact01.linear.problem import Problem
+
+
+class Tie:
+    """The exact linear dependences among some rows of a problem.
+
+    A row that is in no dependence can be made right whatever the others do, so the optimum of all the
+    rows is that of the dependent ones. Leaving it out lets one lemma serve a whole flat.
+    """
+
+    def __init__(self, problem: Problem, names: Ints) -> None:
+        self.integers = problem.rows.integers(names)
+        self.pivots, self._reduced = echelon(self.integers.T)
+        self.rank = len(self.pivots)
+        self.dependent = np.ones(len(names), dtype=bool)
+        for pivot, row in zip(self.pivots, self._reduced, strict=True):
+            self.dependent[pivot] = any(row[pivot + 1 :])
+        self.dependent_names = names[self.dependent]
+        self._floats = problem.rows.floats[self.dependent_names]
+
+    def conditioned(self, limits: Limits) -> Conditioned:
+        return condition(Rows(self._floats, self.integers[self.dependent].__getitem__), limits)
+
+    def lemma_of_circuit(self, problem: Problem) -> Lemma | None:
+        """Where there is one dependence and its multipliers agree in sign, the lightest row must be wrong."""
+        if len(self.integers) != self.rank + 1:
+            return None
+        (extra,) = set(range(self.rank + 1)) - set(self.pivots)
+        if any(row[extra] * row[pivot] > 0 for pivot, row in zip(self.pivots, self._reduced, strict=True)):
+            return None
+        weights = problem.weights[self.dependent_names]
+        others = np.delete(self.integers[self.dependent], weights.argmin(), axis=0)
+        return Lemma(int(weights.min()), tuple(shortest_solution(others, [1] * len(others))[0]))
+
+
+def lift(
+    tie: Tie, witness: Direction | None, frame: Frame, undecided: Ints, box: Box, rows: Rows
+) -> Direction:
+    """A direction beside the flat's point nearest the box, with the signs of `witness` on the tied rows."""
+    basis = frame.integers(undecided[tie.pivots])
+    on_flat = frame.to_original(project_to_null_space(basis, box.centre))
+    scores = [
+        tie.integers[pivot] @ np.array(witness, dtype=object) if tie.dependent[pivot] else 1
+        for pivot in tie.pivots
+    ]
+    return rows.nudge(on_flat, shortest_solution(tie.integers[tie.pivots], scores)[0])
+
+
+def _axes_along(null_space: Floats, face: int) -> list[int]:
+    """Axes, the face's first, that serve as coordinates on the span of the rows of `null_space`."""
+    rest, axes = null_space.copy(), [face]
+    for _ in range(len(null_space) - 1):
+        along = rest[:, axes[-1]]
+        rest = rest - np.outer(along, along @ rest) / (along @ along + 1e-300)
+        sizes = np.abs(rest).sum(axis=0)
+        sizes[axes] = -1
+        axes.append(int(sizes.argmax()))
+    return axes
+
+
+def near_tie(frame: Frame, undecided: Ints, weights: Ints, box: Box, rank: int, gap: int) -> Problem | None:
+    """A relaxation of the box, in frame coordinates, if its rows are close to a rank below their own.
+
+    It keeps, as hard rows, only the box's sides along the near flat. Across the flat it is unbounded,
+    so a basis of its own can stretch the tiny differences there to ordinary size.
+    """
+    width = len(box.centre)
+    floats = np.vstack([unit_rows(frame.quantised[undecided].astype(float)), np.zeros((width, width))])
+    _, values, vectors = np.linalg.svd(floats, full_matrices=False)
+    near_rank = int((values > tie_tolerance(box.depth, width - 1) * np.sqrt(len(undecided))).sum())
+    if near_rank >= rank:
+        return None
+    identity = np.identity(width, dtype=int).astype(object)
+    outward = identity[box.face] * (box.centre[box.face] // ONE)
+    halves = box.half_sides()
+    sides = [
+        sign * ONE * identity[axis] + (halves[axis] - sign * box.centre[axis]) * outward
+        for axis in _axes_along(vectors[near_rank:], box.face)[1:]
+        for sign in (1, -1)
+    ] or [outward]
+    rows = Rows.from_integers(np.vstack([frame.integers(undecided), *sides]))
+    padded = np.concatenate([weights, np.full(len(sides), gap)])
+    return Problem.of(rows, padded, hard=padded >= gap, ceiling=gap)

@@ -1,0 +1,26 @@
+"""What a search method is given, and what it offers."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from exact01.base.limits import Limits
+from exact01.base.schedule import Task
+from exact01.exact.bases import Conditioned
+from exact01.linear.bounds import Bounds
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """A problem being solved. Directions given to `bounds` are for its own rows, not the conditioned ones."""
+
+    bounds: Bounds
+    conditioned: Conditioned
+    limits: Limits
+    seed: int
+
+
+class Engine(Protocol):
+    """Built from a `Job`, whose bounds its tasks tighten."""
+
+    def tasks(self, thread: int) -> list[Task]:
+        """Fresh tasks for one thread. Those of thread 0 must be enough to finish."""

@@ -1,0 +1,151 @@
+"""From any direction to the classifier a person would want with the same signs: wide margin, few digits."""
+
+import math
+from collections.abc import Iterator, Sequence
+from decimal import Context
+from fractions import Fraction
+
+import numpy as np
+
+from exact01.base.arrays import Array, Floats
+from exact01.base.limits import Limits, OutOfTime
+from exact01.base.signs import clear_denominators, scaled_floats
+from exact01.exact.bases import condition
+from exact01.exact.margin import widest_margin
+from exact01.exact.rows import Direction, Rows
+
+Terms = tuple[Fraction, ...]
+
+# The sizes tried for the largest weight, in units of its column's leading digit.
+SIZES = np.unique(np.rint(np.concatenate([np.arange(1, 41), 40 * 1.1 ** np.arange(330)])))
+KEPT_MARGIN = 0.5  # the share of the widest margin that fewer digits must keep
+NEAR_ROWS = 256
+MAX_TRIES = 12
+
+
+def _off_every_point(points: Rows, direction: Direction) -> tuple[Direction, Array]:
+    """A direction with the same nonzero signs and no zero one, and its signs."""
+    signs, attempt = points.signs(direction), 0
+    while not signs.all():
+        # A nonzero row vanishes at fewer than m points of this curve.
+        attempt += 1
+        direction = points.nudge(direction, [attempt**power for power in range(points.width)])
+        signs = points.signs(direction)
+    return direction, signs
+
+
+def _shortest_between(low: Fraction, high: Fraction) -> Fraction:
+    """A decimal of few digits in the middle half of the interval."""
+    middle, room = (low + high) / 2, (high - low) / 4
+    if abs(middle) <= room:
+        return Fraction(0)
+    unit = Fraction(10) ** (math.ceil(math.log10(room.numerator) - math.log10(room.denominator)) + 1)
+    while abs(round(middle / unit) * unit - middle) > room:
+        unit /= 10
+    return round(middle / unit) * unit
+
+
+def _small_multiples(
+    points: Rows, signs: Array, closeness: Floats, intercept: bool, limits: Limits
+) -> Iterator[Terms]:
+    """Roundings of the widest-margin classifier on standardised features, the coarsest first."""
+    features = np.asfortranarray(points.floats[:, : points.width - intercept])
+    centre = features.mean(axis=0) if intercept else np.zeros(features.shape[1])
+    centred = features - centre
+    extent = np.abs(centred).max(axis=0)
+    varies = features.max(axis=0) > features.min(axis=0) if intercept else extent > 0
+    extent[~varies] = np.inf
+    spread = np.where(varies, extent * np.sqrt(((centred / extent) ** 2).mean(axis=0)), 1.0)
+    standard = centred / np.where(varies, spread, np.inf)
+    cell = (np.column_stack([standard, np.ones(len(signs))]) if intercept else standard) * signs[:, None]
+    widest = widest_margin(cell, closeness, limits) if np.isfinite(cell).all() else None
+    if widest is None:
+        return
+    margins, slopes = cell @ widest, widest[: features.shape[1]]
+    near = np.argpartition(margins, NEAR_ROWS)[:NEAR_ROWS] if len(signs) > NEAR_ROWS else slice(None)
+
+    exponents = np.floor(np.log10(spread))
+    mantissas = spread / 10.0**exponents
+    digits = np.rint(np.outer(SIZES, slopes / mantissas / np.abs(slopes / mantissas).max()))
+    effects = digits * mantissas
+    needed = KEPT_MARGIN * margins.min() / np.linalg.norm(slopes) * np.linalg.norm(effects, axis=1)
+
+    def gap(rows: Array | slice, tries: Array | slice) -> tuple[Floats, Floats]:
+        """The scores of the last negative and the first positive row."""
+        scores, above = standard[rows] @ effects[tries].T, signs[rows] > 0
+        return scores[~above].max(axis=0, initial=-np.inf), scores[above].min(axis=0, initial=np.inf)
+
+    def is_wide(low: Floats, high: Floats, tries: Array | slice) -> Array:
+        return ((high - low) / 2 if intercept else np.minimum(high, -low)) >= np.maximum(
+            needed[tries], 1e-300
+        )
+
+    for first in range(0, len(SIZES), 48):
+        batch = slice(first, first + 48)
+        for size in first + np.flatnonzero(is_wide(*gap(near, batch), batch))[:3]:
+            low, high = gap(slice(None), np.array([size]))
+            if not is_wide(low, high, np.array([size]))[0]:
+                continue
+            used = exponents[digits[size] != 0]
+            shift = int(used.max()) if np.ptp(used) <= 6 else 0  # whole numbers, unless they would be long
+            scale = Fraction(10) ** shift
+            weights = [
+                int(k) * Fraction(10) ** (shift - int(e))
+                for k, e in zip(digits[size], exponents, strict=True)
+            ]
+            if not intercept:
+                yield tuple(weights)
+                continue
+            offset = sum(
+                weight * Fraction(mean) for weight, mean in zip(weights, centre.tolist(), strict=True)
+            )
+            yield (*weights, _shortest_between(*(-Fraction(end[0]) * scale - offset for end in (high, low))))
+
+
+def _rounded(direction: Sequence[int], intercept: bool) -> Iterator[Terms]:
+    """`direction` to more and more significant digits, with one weight equal to ±1. It ends exact."""
+    pivot = max(abs(value) for value in direction[: len(direction) - intercept]) or 1
+    digits = 1
+    while digits < max(abs(value) for value in direction).bit_length():
+        context = Context(prec=digits, Emin=-(10**9), Emax=10**9)
+        yield tuple(Fraction(context.divide(value, pivot)) for value in direction)
+        digits += 1 + digits // 8
+    yield tuple(Fraction(value) for value in direction)
+
+
+def _centred(
+    points: Rows, signs: Array, direction: Direction, closeness: Floats, limits: Limits
+) -> Direction:
+    """The widest margin in an exactly conditioned basis, for data that floats cannot resolve as it is."""
+    try:
+        cell = condition(points.take(np.arange(len(points)), signs), limits)
+    except OutOfTime:
+        return direction
+    widest = widest_margin(cell.white, closeness, limits)
+    if widest is None or not np.isfinite(cell.whitener @ widest).all():
+        return direction
+    centred = cell.from_white(widest)
+    return centred if np.array_equal(points.signs(centred), signs) else direction
+
+
+def polish(points: Rows, direction: Direction, intercept: bool, limits: Limits) -> Terms:
+    """Terms that keep every nonzero sign of `direction` on `points`, and score none of them zero."""
+    if not len(points):
+        return (Fraction(0),) * points.width
+    direction, signs = _off_every_point(points, direction)
+    if intercept and (signs == signs[0]).all():
+        return (*[Fraction(0)] * (points.width - 1), Fraction(int(signs[0])))
+
+    def keeps_signs(terms: Terms) -> bool:
+        integers = clear_denominators([term.as_integer_ratio() for term in terms])
+        return bool(np.array_equal(points.signs(integers), signs))
+
+    with np.errstate(all="ignore"):
+        closeness = np.abs(points.floats @ scaled_floats(direction))
+        for attempt, terms in enumerate(_small_multiples(points, signs, closeness, intercept, limits)):
+            if keeps_signs(terms):
+                return terms
+            if attempt == MAX_TRIES:
+                break
+        direction = _centred(points, signs, direction, closeness, limits)
+    return next(filter(keeps_signs, _rounded(direction, intercept)))

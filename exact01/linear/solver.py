@@ -1,0 +1,94 @@
+"""Data set in, result out: presolve, search, polish and recount."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from exact01.base.dataset import Dataset
+from exact01.base.limits import Limits, OutOfTime
+from exact01.base.progress import Progress
+from exact01.base.result import Result, Status
+from exact01.base.rules import LinearClassifier
+from exact01.base.signs import clear_denominators
+from exact01.exact.rows import Direction
+from exact01.linear.bounds import Bounds
+from exact01.linear.fragility import float_warning
+from exact01.linear.options import Options
+from exact01.linear.polish import polish
+from exact01.linear.presolve import Presolved, presolve
+from exact01.linear.search import search
+from exact01.linear.warmup import warm_up
+
+PROGRESS_SECONDS = 0.1
+# How long polishing may go on after the limits are reached.
+POLISH_SECONDS = 0.3
+
+
+def _first_bounds(presolved: Presolved, options: Options) -> Bounds:
+    """Start from the user's classifier and the two that look at the last column alone."""
+    bounds = Bounds(presolved.problem)
+    width = presolved.points.width
+    if options.start is not None:
+        bounds.offer(clear_denominators([term.as_integer_ratio() for term in options.start[:width]]))
+    for sign in (1, -1):
+        bounds.offer([0] * (width - 1) + [sign] * (width > 0))
+    return bounds
+
+
+def _classifier(
+    dataset: Dataset, presolved: Presolved, best: Direction, options: Options, limits: Limits
+) -> LinearClassifier:
+    remaining = 0.0 if limits.stopped else max(0.0, limits.seconds - limits.elapsed)
+    terms = polish(presolved.points, best, options.fit_intercept, Limits(remaining + POLISH_SECONDS))
+    weights, intercept = (terms[:-1], terms[-1]) if options.fit_intercept else (terms, Fraction(0))
+    return LinearClassifier(weights, intercept, dataset.feature_names, dataset.classes)
+
+
+def solve_dataset(dataset: Dataset, options: Options) -> Result:
+    """The linear classifier of least wrong weight, or at a time limit or Ctrl-C the best so far."""
+    tell = options.progress or (lambda progress: None)
+    warm_up(options.engine, lambda note: tell(Progress(None, 0, 0.0, note)))
+    limits = Limits(options.time_limit)
+    presolved = presolve(dataset, options.fit_intercept)
+    bounds = _first_bounds(presolved, options)
+    last_told = -PROGRESS_SECONDS
+
+    def on_step() -> None:
+        nonlocal last_told
+        if limits.elapsed >= last_told + PROGRESS_SECONDS:
+            last_told = limits.elapsed
+            upper, lower = (
+                dataset.true_weight(presolved.forced + end) for end in (bounds.upper, bounds.lower)
+            )
+            tell(Progress(upper, lower, last_told))
+
+    try:
+        on_step()
+        search(bounds, options, limits, on_step)
+    except KeyboardInterrupt:
+        limits.stopped = True
+    except OutOfTime:
+        pass
+
+    assert bounds.best is not None
+    classifier = _classifier(dataset, presolved, bounds.best, options, limits)
+    signs = classifier.signs(dataset.features)
+    wrong = np.where(dataset.is_positive, signs <= 0, signs >= 0)
+    errors, lower_bound = int(dataset.weights[wrong].sum()), presolved.forced + bounds.lower
+    status: Status = "optimal" if errors == lower_bound else "interrupted" if limits.stopped else "time_limit"
+    warning = float_warning(classifier, dataset, signs)
+    return Result(
+        status=status,
+        errors=dataset.true_weight(errors),
+        lower_bound=dataset.true_weight(lower_bound),
+        classifier=classifier,
+        wrong_rows=tuple(dataset.source_rows[wrong].tolist()),
+        boundary_rows=tuple(dataset.source_rows[signs == 0].tolist()),
+        n=len(signs),
+        engine=bounds.prover or "boxes",
+        seed=options.seed,
+        data_hash=dataset.digest(),
+        float_safe=warning is None,
+        warnings=() if warning is None else (warning,),
+        seconds=limits.elapsed,
+    )
