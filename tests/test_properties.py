@@ -13,7 +13,7 @@ from tests.recount import assert_recounts
 pytestmark = pytest.mark.parametrize("engine", ENGINES)
 
 # These sets take milliseconds: the limit only turns a search that never ends into a failure.
-GIVE_UP_SECONDS = 60
+GIVE_UP_SECONDS = 20
 
 
 @cache
