@@ -1,0 +1,209 @@
+"""Deciding exactly whether some direction makes every row positive, with evidence either way.
+
+By Gordan's theorem there is either such a direction or a conflict, never both.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from math import lcm
+
+import numpy as np
+from flint import fmpz_mat, nmod_mat
+
+from exact01.base.arrays import BigInts, Bools, Floats, Ints
+from exact01.base.limits import Limits
+from exact01.exact.algebra import independent_columns
+from exact01.exact.margin import MAX_PASSES, least_distance
+from exact01.exact.rows import Direction, Rows, dyadic_integers, primitive
+
+PRIME = 2**61 - 1
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """Rows that cannot all be right: the positive `multipliers` sum their `Rows.integers` to zero.
+
+    `rows` is ascending and minimal, so it has at most rank + 1 members.
+    """
+
+    rows: tuple[int, ...]
+    multipliers: tuple[int, ...]
+
+
+def separate(rows: Rows, limits: Limits) -> Direction | Conflict:
+    """A direction that makes every row strictly positive, or a conflict. May raise OutOfTime.
+
+    >>> separate(Rows.from_integers(np.array([[1, 0], [0, 1], [-2, -3]], dtype=object)), Limits())
+    Conflict(rows=(0, 1, 2), multipliers=(2, 3, 1))
+    """
+    return Separator(rows).separate(np.arange(len(rows)), limits)
+
+
+def confirm(rows: Rows, chosen: Ints) -> Conflict | None:
+    """The conflict among `chosen`, if those rows have just one dependence and it has one sign."""
+    chosen = np.sort(chosen)
+    if not len(chosen):
+        return None
+    kernel, nullity = fmpz_mat(rows.integers(chosen).T.tolist()).nullspace()
+    if nullity != 1:
+        return None
+    multipliers = [int(kernel[place, 0]) for place in range(len(chosen))]
+    if min(multipliers) < 0 < max(multipliers):
+        return None
+    used = np.flatnonzero([value != 0 for value in multipliers])
+    return Conflict(tuple(chosen[used].tolist()), primitive([abs(multipliers[place]) for place in used]))
+
+
+def pack_conflicts(
+    rows: Rows, weights: Ints, limits: Limits, wrong: Bools | None = None
+) -> Iterator[tuple[Conflict, int]]:
+    """Conflicts with amounts that together charge no row more than its weight. May raise OutOfTime.
+
+    Every direction gets a row of each conflict wrong, so the amounts so far always sum to a lower bound.
+    Given the `wrong` rows of a good direction, it spends one of them on each conflict, which packs more.
+    """
+    separator, left = Separator(rows), weights.copy()
+    everything = np.ones(len(rows), dtype=bool)
+
+    def exhaust(allowed: Bools) -> Iterator[tuple[Conflict, int]]:
+        while isinstance(found := separator.separate(np.flatnonzero(allowed & (left > 0)), limits), Conflict):
+            amount = int(left[list(found.rows)].min())
+            left[list(found.rows)] -= amount
+            yield found, amount
+
+    if wrong is not None:
+        allowed = ~wrong
+        for row in np.flatnonzero(wrong):
+            allowed[row] = True
+            yield from exhaust(allowed)
+    yield from exhaust(everything)
+
+
+class Separator:
+    """`separate` for many subsets of the same rows, which are whitened only once."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
+        self._white, self._whitener, self._exponents = _whiten(rows.floats)
+
+    def separate(self, chosen: Ints, limits: Limits) -> Direction | Conflict:
+        """The answer for the `chosen` rows. A conflict names rows by their place among all."""
+        limits.check()
+        if not len(chosen):
+            return (1,) * self.rows.width
+        point, support = _guess(self._white[chosen], limits)
+        part = self.rows.take(chosen)
+        if point is not None and np.isfinite(unscaled := self._whitener @ point).all():
+            shifts = (self._exponents.max() - self._exponents).tolist()
+            direction = primitive([v << s for v, s in zip(dyadic_integers(unscaled), shifts, strict=True)])
+            if (part.signs(direction) > 0).all():
+                return direction
+        if conflict := confirm(self.rows, chosen[support]):
+            return conflict
+        answer = _pivot(part, support, limits)
+        if not isinstance(answer, Conflict):
+            return answer
+        pairs = sorted(zip(chosen[list(answer.rows)].tolist(), answer.multipliers, strict=True))
+        return Conflict(tuple(row for row, _ in pairs), tuple(multiplier for _, multiplier in pairs))
+
+
+def _whiten(floats: Floats) -> tuple[Floats, Floats, Ints]:
+    """Unit rows along `floats / 2**exponents @ whitener`, then that whitener and those exponents."""
+    exponents = np.frexp(np.abs(floats).max(axis=0, initial=0))[1].astype(np.int64)
+    scaled = np.ldexp(floats, -exponents)
+    scaled = np.ldexp(scaled, -np.frexp(np.abs(scaled).max(axis=1, initial=0))[1][:, None])
+    if not scaled.any():
+        return scaled, np.identity(floats.shape[1]), exponents
+    _, values, vectors = np.linalg.svd(scaled, full_matrices=False)
+    kept = values > 1e-14 * values[0]
+    whitener = vectors[kept].T / values[kept]
+    white = scaled @ whitener
+    return white / np.maximum(np.linalg.norm(white, axis=1), 1e-300)[:, None], whitener, exponents
+
+
+def _guess(white: Floats, limits: Limits) -> tuple[Floats | None, Ints]:
+    """In floats: a separating point or None, and the rows that decide it. Many rows join in batches."""
+    batch = 16 * max(1, white.shape[1])
+    active = np.arange(0, len(white), 1 if len(white) <= 4 * batch else len(white) // batch)
+    for _ in range(MAX_PASSES):
+        point, multipliers = least_distance(white[active])
+        support = active[multipliers > 0]
+        if point is None or len(active) == len(white):
+            break
+        scores = white @ point
+        worst = np.argpartition(scores, batch)[:batch]
+        new = np.setdiff1d(worst[scores[worst] < 0.5], active, assume_unique=True)
+        if not len(new):
+            break
+        limits.check()
+        active = np.concatenate([active, new])
+    return point, support
+
+
+def _pivot(rows: Rows, start: Ints, limits: Limits) -> Direction | Conflict:
+    """`least_distance` in rational arithmetic: minimise |sum y_i (a_i, 1) - (0, 1)| over y >= 0.
+
+    At the minimum over some rows, w = sum y_i a_i is either zero or positive on each of them. Admitting rows
+    that w gets wrong lowers the distance, so no set of rows comes twice.
+    """
+    if len(rows) <= rows.width and (direct := _equal_scores(rows.integers())):
+        return direct
+    mix: dict[int, Fraction] = {}
+    entering = start.tolist() or [0]
+    while True:
+        mix = _descend(rows, mix, entering, limits)
+        members = sorted(mix)
+        scale = lcm(*[value.denominator for value in mix.values()])
+        multipliers = primitive([int(mix[row] * scale) for row in members])
+        total = fmpz_mat([list(multipliers)]) * fmpz_mat(rows.integers(np.array(members)).tolist())
+        direction = primitive([int(value) for value in total.entries()])
+        if not any(direction):
+            return Conflict(tuple(members), multipliers)
+        wrong = np.flatnonzero(rows.signs(direction) <= 0)
+        if not len(wrong):
+            return direction
+        wrong = wrong[:: 1 + len(wrong) // (16 * rows.width)]
+        integers = rows.integers(wrong)
+        depths = integers @ np.array(direction, dtype=object) // (np.abs(integers).sum(axis=1) + 1)
+        entering = wrong[np.argsort(depths, kind="stable")[: rows.width + 1]].tolist()
+
+
+def _equal_scores(integers: BigInts) -> Direction | None:
+    """A direction that scores all rows the same positive number, if they are independent."""
+    # Independence modulo a prime implies independence, and is far cheaper to find on a wide matrix.
+    reduced, rank = nmod_mat(fmpz_mat(integers.tolist()), PRIME).rref()
+    if rank < len(integers):
+        return None
+    columns = [next(column for column, value in enumerate(row) if int(value)) for row in reduced.tolist()]
+    solution = fmpz_mat(integers[:, columns].tolist()).solve(fmpz_mat([[1]] * len(integers)))
+    values = dict(zip(columns, solution.numer_denom()[0].entries(), strict=True))
+    return primitive([int(values.get(column, 0)) for column in range(integers.shape[1])])
+
+
+def _descend(
+    rows: Rows, mix: dict[int, Fraction], entering: list[int], limits: Limits
+) -> dict[int, Fraction]:
+    """From one minimum with positive multipliers to a lower one that uses some of `entering`."""
+    members = [*mix, *entering]
+    lifted = np.column_stack([rows.integers(np.array(members)), np.ones(len(members), dtype=object)])
+    independent = independent_columns(lifted.T)
+    members, basis = [members[place] for place in independent], fmpz_mat(lifted[independent].tolist())
+    gram = np.array((basis * basis.transpose()).tolist(), dtype=object)
+    now = {place: mix.get(row, Fraction(0)) for place, row in enumerate(members)}
+    while True:
+        limits.check()
+        places = list(now)
+        solution = fmpz_mat(gram[np.ix_(places, places)].tolist()).solve(fmpz_mat([[1]] * len(places)))
+        goal = {p: Fraction(int(v.p), int(v.q)) for p, v in zip(places, solution.entries(), strict=True)}
+        blocking = [place for place in places if goal[place] <= 0]
+        if not blocking:
+            return {members[place]: value for place, value in goal.items()}
+        if any(not now[place] for place in blocking):
+            now = {place: value for place, value in now.items() if value or goal[place] > 0}
+            continue
+        step = min(now[place] / (now[place] - goal[place]) for place in blocking)
+        moved = {place: value + step * (goal[place] - value) for place, value in now.items()}
+        now = {place: value for place, value in moved.items() if value}
