@@ -6,8 +6,9 @@ Turns go by work and not by the clock, so a run on one thread is reproducible.
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
+from typing import TypeVar
 
 from exact01.base.limits import Limits, OutOfTime
 
@@ -16,6 +17,10 @@ WORK_PER_SECOND = 500_000_000
 # Small problems end before a second thread would pay for its start.
 SOLO_WORK = WORK_PER_SECOND // 500
 IDLE_SECONDS = 0.0002
+
+Value = TypeVar("Value")
+# Part of a task that ends with a value.
+Steps = Generator[int, None, Value]
 
 
 @dataclass

@@ -82,6 +82,16 @@ def _spanning_columns(rows: Rows, limits: Limits) -> list[int]:
     return independent_columns(chosen)
 
 
+def _balancing_shifts(bit_lengths: Floats) -> BigInts:
+    """Left shifts that bring the columns to a common size, whatever factor each row carries."""
+    present = bit_lengths > 0
+    columns = np.zeros(bit_lengths.shape[1])
+    for _ in range(50):
+        rows = ((bit_lengths - columns) * present).sum(axis=1) / present.sum(axis=1)
+        columns = ((bit_lengths - rows[:, None]) * present).sum(axis=0) / np.maximum(present.sum(axis=0), 1)
+    return np.rint(columns.max() - columns).astype(np.int64).astype(object)
+
+
 def _eliminate(integers: BigInts, preferred: Bools, limits: Limits) -> tuple[BigInts, BigInts]:
     """Column elimination with complete pivoting, without fractions (Bareiss). Returns rows and basis.
 
@@ -90,7 +100,8 @@ def _eliminate(integers: BigInts, preferred: Bools, limits: Limits) -> tuple[Big
     count, width = integers.shape
     bits = np.frompyfunc(int.bit_length, 1, 1)
     work = np.concatenate([integers, np.identity(width, dtype=int).astype(object)])
-    row_bits = bits(integers).astype(np.int64).max(axis=1)
+    work = work << _balancing_shifts(bits(integers[:: 1 + count // 1000]).astype(float))
+    row_bits = bits(work[:count]).astype(np.int64).max(axis=1)
     columns, pivot_bits = [], []
     previous = 1
     while work.shape[1]:
@@ -110,6 +121,10 @@ def _eliminate(integers: BigInts, preferred: Bools, limits: Limits) -> tuple[Big
         previous = pivots[row]
     levelled = [column << (max(pivot_bits) - size) for column, size in zip(columns, pivot_bits, strict=True)]
     result = np.column_stack(levelled)
+    for column in range(len(levelled) if not preferred.all() else 0):
+        # A pivot outside the preferred rows may be small beside that row's entries in earlier columns.
+        lengths = bits(result[:count]).astype(np.int64)
+        result[:, column] <<= int((lengths.max(axis=1) - lengths[:, column])[lengths[:, column] > 0].min())
     return result[:count], result[count:]
 
 

@@ -46,13 +46,6 @@ class Frame:
     def to_original(self, point: Sequence[int]) -> Direction:
         return self.conditioned.to_original((self.matrix @ np.array(point, dtype=object)).tolist())
 
-    def zoomed(self, chosen: Ints, zoom: BigInts) -> Frame:
-        """The chosen rows, in the basis whose vectors are the columns of `zoom` in this one."""
-        floats = Rows.from_integers(self.integers(chosen) @ zoom).floats
-        old = self.conditioned
-        part = Conditioned(old.rows.take(chosen), old.basis, old.whitener, old.white[chosen])
-        return Frame(part, self.matrix @ zoom, _quantise(floats, _row_sizes(floats)))
-
 
 def _row_sizes(floats: Floats) -> Floats:
     return np.abs(np.asfortranarray(floats)).max(axis=1)

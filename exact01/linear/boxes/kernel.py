@@ -51,8 +51,9 @@ def _lemma_bound(table: Table, learnt: Learnt, stack: Stack, index: int, fallen:
             at = parent.lemma_start + entry
             lemma, adds = stack.open_lemmas[at, 0], stack.open_lemmas[at, 1]
         else:
-            lemma = learnt.usable[parent.lemmas_seen + entry - inherited]
-            adds = learnt.least[lemma]
+            at = parent.lemmas_seen + entry - inherited
+            lemma = learnt.usable[at, 0]
+            adds = learnt.least[lemma] if learnt.usable[at, 1] < index else 0
         for word in range(used):
             shared = learnt.members[lemma, words[word, 0]] & words[word, 1]
             while shared and adds > 0:
@@ -88,7 +89,7 @@ def _try_centre(table: Table, stack: Stack, index: int) -> None:
 def _looks_tied(table: Table, stack: Stack, level: Any) -> bool:
     """Whether the undecided rows seem dependent and short of full rank. This only guides the search."""
     basis, m = stack.basis, len(stack.best)
-    tolerance = _tie_tolerance(level.depth, m - 1) ** 2
+    tolerance = _tie_tolerance(level.depth, m - 1, level.stalls) ** 2
     rank = 0
     for place in range(level.count):
         row = row_at(stack, level, place)
@@ -110,15 +111,17 @@ def _looks_tied(table: Table, stack: Stack, level: Any) -> bool:
             rank += 1
             if rank == m:
                 return False
-    return rank < level.count
+    # Independent rows can all be right, but halving may creep along one of them for long.
+    return rank < level.count or level.stalls > 3
 
 
 @inlined
 def _needs_report(table: Table, stack: Stack, parent: Any, level: Any) -> bool:
     free = len(stack.best) - 1
+    stalled = 4 * level.count >= 3 * parent.count
+    level.stalls = parent.stalls + 1 if stalled else 0
     if level.depth >= MAX_HALVINGS * free:
         return True
-    stalled = 4 * level.count >= 3 * parent.count
     news = level.count < level.reported_count or level.depth >= level.reported_depth + 4 * free
     return stalled and news and _looks_tied(table, stack, level)
 

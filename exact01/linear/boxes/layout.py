@@ -26,9 +26,9 @@ TOP, WEIGHT, ROW_LOW, ROW_HIGH, SLOPES = range(5)
 DONE, PAUSED, TIED, FULL = range(4)
 
 
-def tie_tolerance(depth: int, free: int) -> float:
-    """Unit rows this close to a subspace look tied from a box of that depth."""
-    return max(2e-7, 0.5 ** (10 + depth // free))
+def tie_tolerance(depth: int, free: int, stalls: int) -> float:
+    """Unit rows this close to a subspace look tied from a box. It widens the longer halving has stalled."""
+    return max(2e-7, 0.5 ** (depth // free + max(3, 15 - 3 * stalls)))
 
 
 def _record(*names: str) -> np.dtype:
@@ -49,6 +49,7 @@ LEVEL = _record(
     "lemma_start",
     "lemma_end",
     "lemmas_seen",  # lemmas learnt since then have none of their rows wrong in this box
+    "stalls",  # rounds in a row, down to this one, that decided few rows
     "reported_count",  # the last box above that was returned as TIED
     "reported_depth",
     "work",  # spent at this level of the stack, over the whole search
@@ -78,7 +79,7 @@ class Learnt(NamedTuple):
 
     members: Ints  # (lemmas, words) bit sets
     least: Ints
-    usable: Ints  # the lemmas that this search has taken up
+    usable: Ints  # (known, 2) each lemma taken up, and the level within whose box of that moment it holds
     weights: Ints  # by name
 
 

@@ -1,6 +1,7 @@
 """Proved facts of the form: every direction gets at least this weight wrong among these rows."""
 
 import threading
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,9 +22,16 @@ class Lemma:
     least: int
     witness: Direction | None
 
+    def settles(self, gap: int) -> bool:
+        """Whether it says if the optimum reaches `gap`."""
+        return self.witness is not None or self.least >= gap
+
 
 class Lemmas:
-    """The lemmas about one problem's rows. It only grows, so threads read it without a lock."""
+    """The lemmas about one problem's rows. It only grows, so threads read it without a lock.
+
+    A lemma with a `scope` holds only in that region, and is used only by whoever asks with that scope.
+    """
 
     def __init__(self, problem: Problem, data_rows: int | None = None) -> None:
         self.problem = problem
@@ -33,7 +41,8 @@ class Lemmas:
         self.count = 0
         self.members = np.zeros((16, self.words), dtype=np.int64)
         self.least = np.zeros(16, dtype=np.int64)
-        self._by_rows: dict[bytes, Lemma] = {}
+        self._everywhere = np.zeros(16, dtype=bool)
+        self._by_rows: dict[tuple[bytes, Hashable], Lemma] = {}
         self._lock = threading.Lock()
 
     def _bit_set(self, names: Ints) -> Ints:
@@ -41,25 +50,32 @@ class Lemmas:
         flags[names] = True
         return np.packbits(flags, bitorder="little").view("<i8").astype(np.int64)
 
-    def about(self, names: Ints) -> Lemma | None:
-        return self._by_rows.get(self._bit_set(names).tobytes())
+    def about(self, names: Ints, scope: Hashable = None) -> Lemma | None:
+        return self._by_rows.get((self._bit_set(names).tobytes(), scope))
 
     def within(self, names: Ints) -> Ints:
-        """The lemmas that speak of no other rows."""
+        """The numbers of the lemmas without a scope that speak of no other rows."""
         count = self.count
         found = np.empty(count, dtype=np.int64)
-        return found[: lemmas_within(self.members[:count], self._bit_set(names), found)] if count else found
+        if count:
+            found = found[: lemmas_within(self.members[:count], self._bit_set(names), found)]
+        return found[self._everywhere[found]]
 
-    def add(self, names: Ints, lemma: Lemma) -> None:
+    def add(self, names: Ints, lemma: Lemma, scope: Hashable = None) -> int | None:
+        """Keep a lemma, and return its number if it can bound anything."""
         members = self._bit_set(names)
         with self._lock:
             if len(self._by_rows) * (2 * members.nbytes + 500) > MAX_STORE_BYTES:
-                return
-            self._by_rows[members.tobytes()] = lemma
+                return None
+            self._by_rows[members.tobytes(), scope] = lemma
             if lemma.least == 0:
-                return
-            if self.count == len(self.least):
-                self.members = np.concatenate([self.members, np.zeros_like(self.members)])
-                self.least = np.concatenate([self.least, np.zeros_like(self.least)])
-            self.members[self.count], self.least[self.count] = members, lemma.least
+                return None
+            number = self.count
+            if number == len(self.least):
+                self.members = np.concatenate([self.members, self.members])
+                self.least = np.concatenate([self.least, self.least])
+                self._everywhere = np.concatenate([self._everywhere, self._everywhere])
+            self.members[number], self.least[number] = members, lemma.least
+            self._everywhere[number] = scope is None
             self.count += 1
+            return number

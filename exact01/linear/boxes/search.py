@@ -7,42 +7,39 @@ search can pause at any depth of that recursion.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator
-from typing import TypeVar
+from collections.abc import Callable
 
 import numpy as np
 
 from exact01.base.arrays import Ints
 from exact01.base.errors import SolverError
 from exact01.base.limits import Limits
+from exact01.base.schedule import Steps
 from exact01.exact.bases import Conditioned, condition
 from exact01.linear.bounds import Bounds
 from exact01.linear.boxes import layout, ties
 from exact01.linear.boxes.frame import Frame
 from exact01.linear.boxes.lemmas import Lemma, Lemmas
+from exact01.linear.boxes.removal import least_removal
 from exact01.linear.boxes.walker import Box, Walker
 from exact01.linear.problem import Problem
-
-Value = TypeVar("Value")
-Steps = Generator[int, None, Value]
 
 SLICE_WORK = 1_500_000  # a few milliseconds
 # What the exact handling of a tie costs in Python, in the kernel's units of work.
 TIE_WORK, TIE_ROW_WORK = 150_000, 2_000
+# Near-ties this small go to `least_removal`: few rows, or few that may be wrong.
+FEW_ROWS, FEW_WRONG = 12, 2
 
 
 class Goal:
-    """A search for directions that get less than `cap` wrong, and less than the best one in `bounds`.
+    """A search for directions that get less than `cap` wrong, and less than the best one in `bounds`."""
 
-    `base` is the weight known to be wrong among the rows that the search does not see.
-    """
-
-    def __init__(self, bounds: Bounds, cap: int, base: int = 0) -> None:
-        self.bounds, self.cap, self.base = bounds, cap, base
+    def __init__(self, bounds: Bounds, cap: int) -> None:
+        self.bounds, self.cap = bounds, cap
 
     @property
     def cutoff(self) -> int:
-        return min(self.cap, self.bounds.upper) - self.base
+        return min(self.cap, self.bounds.upper)
 
 
 def search_box(
@@ -86,8 +83,9 @@ def _solve(
 def _lemma(tie: ties.Tie, lemmas: Lemmas, gap: int, limits: Limits) -> Steps[Lemma]:
     """A lemma on the dependent rows of a tie that reaches `gap` or is their optimum."""
     names = tie.dependent_names
-    known = lemmas.about(names)
-    if known and (known.witness or known.least >= gap):
+    if not len(names):
+        return Lemma(0, None)
+    if (known := lemmas.about(names)) and known.settles(gap):
         return known
     lemma = tie.lemma_of_circuit(lemmas.problem)
     if lemma is None:
@@ -98,49 +96,68 @@ def _lemma(tie: ties.Tie, lemmas: Lemmas, gap: int, limits: Limits) -> Steps[Lem
     return lemma
 
 
+def _is_small(near: ties.NearTie, walker: Walker, gap: int) -> bool:
+    # A search of its own needs fewer rows of data than this problem has, so that the recursion ends.
+    data_rows = walker.count_data(near.rows)
+    few_wrong = np.sort(walker.weights[near.rows])[:FEW_WRONG].sum() >= gap
+    return few_wrong or data_rows <= FEW_ROWS or data_rows == walker.lemmas.data_rows
+
+
+def _bound_within(near: ties.NearTie, walker: Walker, box: Box, gap: int, limits: Limits) -> Steps[Lemma]:
+    """A lemma on nearly tied rows that holds within `box`. Its witness is a point of the frame."""
+    if _is_small(near, walker, gap):
+        return (yield from least_removal(near.within(box, walker.weights, gap), limits))
+    problem, data_rows = near.within(box, walker.weights, gap, only_along=True), walker.count_data(near.rows)
+    names = np.arange(len(problem.rows))
+    conditioned = condition(problem.rows, limits, preferred=names < data_rows)
+    return (yield from _solve(conditioned, names, Lemmas(problem, data_rows), gap, limits))
+
+
+def _settle_near_tie(near: ties.NearTie, walker: Walker, goal: Goal, gap: int, limits: Limits) -> Steps[int]:
+    """A bound on the rows within the top box, from as large a box around it as will reach `gap`."""
+    top, dependent = int(walker.state["top"]), near.dependent()
+    if len(dependent):
+        core, names = ties.NearTie(walker.frame, dependent, near.tolerance), walker.names[dependent]
+        for level in range(1, top):
+            scope = walker.frame, walker.box_at(level)
+            known = walker.lemmas.about(names, scope)
+            if known and known.witness and known.least < gap:
+                continue
+            lemma = yield from _bound_within(core, walker, walker.box_at(level), gap, limits)
+            if (number := walker.lemmas.add(names, lemma, scope)) is not None:
+                walker.take_up(np.array([number]), level)
+            if lemma.least >= gap:
+                return lemma.least
+    lemma = yield from _bound_within(near, walker, walker.box_at(top), gap, limits)
+    if lemma.witness:
+        goal.bounds.offer(walker.frame.to_original(lemma.witness))
+    return lemma.least
+
+
 def _settle_tie(walker: Walker, goal: Goal, limits: Limits) -> Steps[None]:
     """Close the walker's top box if that can be proved; otherwise leave it to be halved again."""
     box, wrong, undecided = walker.top()
-    frame, problem = walker.frame, walker.lemmas.problem
+    lemmas, frame, width, least = walker.lemmas, walker.frame, len(box.centre), 0
     yield TIE_WORK + TIE_ROW_WORK * len(undecided)
-    least = 0
-    tie = ties.Tie(problem, walker.names[undecided])
-    width = len(box.centre)
-    gap = goal.cutoff - wrong
-    if tie.rank < width and gap > 0:
-        lemma = Lemma(0, None)
-        if len(tie.dependent_names):
-            lemma = yield from _lemma(tie, walker.lemmas, gap, limits)
-            walker.learn_within(undecided)
+    tie = ties.Tie(lemmas.problem, walker.names[undecided])
+    if tie.rank < width and (gap := goal.cutoff - wrong) > 0:
+        lemma = yield from _lemma(tie, lemmas, gap, limits)
         least = lemma.least
         if least < gap:
-            goal.bounds.offer(ties.lift(tie, lemma.witness, frame, undecided, box, problem.rows))
+            goal.bounds.offer(ties.lift(tie, lemma.witness, frame, undecided, box, goal.bounds.problem.rows))
+    walker.take_up(lemmas.within(walker.names[undecided]))
 
-    # Each relaxation has fewer rows of data than the problem it came from, so the recursion ends.
-    data_rows = int((walker.names[undecided] < walker.lemmas.data_rows).sum())
-    gap = goal.cutoff - wrong
-    if least < gap and data_rows < walker.lemmas.data_rows:
-        near = ties.near_tie(frame, undecided, walker.weights[undecided], box, tie.rank, gap)
-        if near:
-            names = np.arange(len(near.rows))
-            conditioned = condition(near.rows, limits, preferred=names < data_rows)
-            local = yield from _solve(conditioned, names, Lemmas(near, data_rows), gap, limits)
-            least = max(least, local.least)
-            if local.witness:
-                goal.bounds.offer(frame.to_original(local.witness))
-
+    if least < (gap := goal.cutoff - wrong):
+        near = ties.NearTie(frame, undecided, walker.tie_tolerance())
+        if near.rank < tie.rank:
+            least = max(least, (yield from _settle_near_tie(near, walker, goal, gap, limits)))
+        if least < (gap := goal.cutoff - wrong) and box.depth >= layout.MAX_HALVINGS * (width - 1):
+            # Too small to halve again. A witness lies inside it, so this always closes the box.
+            lemma = yield from least_removal(near.within(box, walker.weights, gap), limits)
+            least = lemma.least
+            if lemma.witness:
+                goal.bounds.offer(frame.to_original(lemma.witness))
+            if wrong + least < goal.cutoff:
+                raise SolverError("a direction found in a box failed its exact recount")
     if wrong + least >= goal.cutoff:
         walker.close_top()
-    elif box.depth >= layout.MAX_HALVINGS * (width - 1):
-        yield from _zoom(walker, goal, limits)
-        walker.close_top()
-
-
-def _zoom(walker: Walker, goal: Goal, limits: Limits) -> Steps[None]:
-    """Search a box that is too small for its frame as a whole face of a new one."""
-    box, wrong, undecided = walker.top()
-    zoom = np.diag(np.array(box.half_sides(), dtype=object))
-    zoom[:, box.face] = box.centre
-    inner = Walker(walker.frame.zoomed(undecided, zoom), walker.names[undecided], walker.lemmas)
-    face = Box.faces(len(box.centre))[box.face]
-    yield from search_box(inner, face, Goal(goal.bounds, goal.cap, goal.base + wrong), limits)

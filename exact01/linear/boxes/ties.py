@@ -8,7 +8,7 @@ from exact01.exact.algebra import echelon, project_to_null_space, shortest_solut
 from exact01.exact.bases import Conditioned, condition, unit_rows
 from exact01.exact.rows import Direction, Rows
 from exact01.linear.boxes.frame import Frame
-from exact01.linear.boxes.layout import ONE, tie_tolerance
+from exact01.linear.boxes.layout import ONE
 from exact01.linear.boxes.lemmas import Lemma
 from exact01.linear.boxes.walker import Box
 from exact01.linear.problem import Problem
@@ -71,26 +71,37 @@ def _axes_along(null_space: Floats, face: int) -> list[int]:
     return axes
 
 
-def near_tie(frame: Frame, undecided: Ints, weights: Ints, box: Box, rank: int, gap: int) -> Problem | None:
-    """A relaxation of the box, in frame coordinates, if its rows are close to a rank below their own.
+class NearTie:
+    """Rows of a frame, and the flat on which they all vanish to within `tolerance`."""
 
-    It keeps, as hard rows, only the box's sides along the near flat. Across the flat it is unbounded,
-    so a basis of its own can stretch the tiny differences there to ordinary size.
-    """
-    width = len(box.centre)
-    floats = np.vstack([unit_rows(frame.quantised[undecided].astype(float)), np.zeros((width, width))])
-    _, values, vectors = np.linalg.svd(floats, full_matrices=False)
-    near_rank = int((values > tie_tolerance(box.depth, width - 1) * np.sqrt(len(undecided))).sum())
-    if near_rank >= rank:
-        return None
-    identity = np.identity(width, dtype=int).astype(object)
-    outward = identity[box.face] * (box.centre[box.face] // ONE)
-    halves = box.half_sides()
-    sides = [
-        sign * ONE * identity[axis] + (halves[axis] - sign * box.centre[axis]) * outward
-        for axis in _axes_along(vectors[near_rank:], box.face)[1:]
-        for sign in (1, -1)
-    ] or [outward]
-    rows = Rows.from_integers(np.vstack([frame.integers(undecided), *sides]))
-    padded = np.concatenate([weights, np.full(len(sides), gap)])
-    return Problem.of(rows, padded, hard=padded >= gap, ceiling=gap)
+    def __init__(self, frame: Frame, rows: Ints, tolerance: float) -> None:
+        self.frame, self.rows, self.tolerance = frame, rows, tolerance
+        width = frame.quantised.shape[1]
+        floats = np.vstack([unit_rows(frame.quantised[rows].astype(float)), np.zeros((width, width))])
+        mixes, values, vectors = np.linalg.svd(floats, full_matrices=False)
+        self.rank = min(width - 1, int((values > tolerance * np.sqrt(len(rows))).sum()))
+        self._null_space = vectors[self.rank :]
+        self._leverages = (mixes[: len(rows), : self.rank] ** 2).sum(axis=1)
+
+    def dependent(self) -> Ints:
+        """The rows that seem to be in some dependence."""
+        return self.rows[self._leverages < 1 - max(1e-9, self.tolerance**2 * 100)]
+
+    def within(self, box: Box, weights: Ints, gap: int, only_along: bool = False) -> Problem:
+        """The rows, and the box's sides as hard rows, in frame coordinates.
+
+        With `only_along` the box is unbounded across the flat, so that a basis of its own can stretch
+        the tiny differences there to ordinary size.
+        """
+        others = [axis for axis in range(len(box.centre)) if axis != box.face]
+        identity = np.identity(len(box.centre), dtype=int).astype(object)
+        outward = identity[box.face] * (box.centre[box.face] // ONE)
+        halves = box.half_sides()
+        sides = [
+            sign * ONE * identity[axis] + (halves[axis] - sign * box.centre[axis]) * outward
+            for axis in (_axes_along(self._null_space, box.face)[1:] if only_along else others)
+            for sign in (1, -1)
+        ] or [outward]
+        rows = Rows.from_integers(np.vstack([self.frame.integers(self.rows), *sides]))
+        padded = np.concatenate([weights[self.rows], np.full(len(sides), gap)])
+        return Problem.of(rows, padded, hard=padded >= gap, ceiling=gap)

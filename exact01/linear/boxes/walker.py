@@ -83,7 +83,7 @@ class Walker:
         self.weights = lemmas.problem.weights[names]
         self._table = layout.Table(frame.quantised, self.weights, names)
         self._stack = _new_stack(len(names), frame.quantised.shape[1], lemmas.words)
-        self._usable = np.empty(0, dtype=np.int64)
+        self._usable = np.empty((0, 2), dtype=np.int64)
         self.state = self._stack.state[0]
         root = self._stack.levels[0]
         root["count"], root["stride"] = len(names), -(-len(names) // WIDTH) * WIDTH
@@ -98,7 +98,8 @@ class Walker:
         return self._stack.arena[start : start + level["count"]].view(np.uint16)
 
     def load(self, box: Box, cutoff: int) -> None:
-        self._usable = self.lemmas.within(self.names)
+        self._usable = self._usable[:0]
+        self.take_up(self.lemmas.within(self.names))
         self.state["top"], self.state["face"], self.state["cutoff"] = 0, box.face, cutoff
         root = self._stack.levels[0]
         root["depth"], root["pending"] = box.depth, 1
@@ -132,7 +133,7 @@ class Walker:
         self.state["found"] = 0
         return list(self._stack.best.tolist())
 
-    def _box(self, index: int) -> Box:
+    def box_at(self, index: int) -> Box:
         depth = int(self._stack.levels[index]["depth"])
         return Box(int(self.state["face"]), depth, tuple(self._stack.centres[index].tolist()))
 
@@ -141,16 +142,28 @@ class Walker:
         index = self.state["top"]
         high = self._lane(index, layout.ROW_HIGH).astype(np.int64)
         rows = high << 16 | self._lane(index, layout.ROW_LOW)
-        return self._box(index), int(self._stack.levels[index]["wrong"]), rows
+        return self.box_at(index), int(self._stack.levels[index]["wrong"]), rows
+
+    def count_data(self, rows: Ints) -> int:
+        """How many of `rows` are data, and not sides of a box. They come first."""
+        return int((self.names[rows] < self.lemmas.data_rows).sum())
 
     def close_top(self) -> None:
         self.state["top"] -= 1
 
-    def learn_within(self, undecided: Ints) -> None:
-        """Take up the lemmas on the current box's undecided rows, which are undecided in all boxes above."""
-        known = set(self._usable.tolist())
-        new = [lemma for lemma in self.lemmas.within(self.names[undecided]).tolist() if lemma not in known]
-        self._usable = np.concatenate([self._usable, np.array(new, dtype=np.int64)])
+    def tie_tolerance(self) -> float:
+        level = self._stack.levels[self.state["top"]]
+        return layout.tie_tolerance(int(level["depth"]), len(self._stack.best) - 1, int(level["stalls"]))
+
+    def take_up(self, lemmas: Ints, level: int = 0) -> None:
+        """Use lemmas from now on within the box at `level`.
+
+        None of their rows may be wrong in the current box, and so none is in any box above it.
+        """
+        if len(lemmas):
+            known = set(self._usable[:, 0].tolist())
+            new = [(lemma, level) for lemma in lemmas.tolist() if lemma not in known]
+            self._usable = np.concatenate([self._usable, np.array(new, dtype=np.int64).reshape(-1, 2)])
 
     def give_away(self) -> list[Box]:
         """Remove half of the largest boxes that are still to be visited, and return them."""
@@ -160,6 +173,6 @@ class Walker:
                 entries = self._stack.pending[index, : level["pending"]].tolist()
                 level["pending"] = len(entries[1::2])
                 self._stack.pending[index, : level["pending"]] = entries[1::2]
-                box = self._box(index)
+                box = self.box_at(index)
                 return [box.part(int(level["cuts"]), entry) for entry in entries[::2]]
         return []
