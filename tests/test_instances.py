@@ -5,7 +5,6 @@ import json
 from pathlib import Path
 
 import pytest
-from exact01.linear.solver import solve_dataset
 
 from exact01 import InputError
 from exact01.cli.main import main
@@ -13,6 +12,7 @@ from exact01.data.generators import GENERATORS
 from exact01.data.instances import catalogue, instance_path, load_instance
 from exact01.data.reader import read_dataset
 from exact01.linear.options import Options
+from exact01.linear.solver import solve_dataset
 
 ROOT = Path(__file__).parents[1]
 STORED = [name for name, instance in catalogue().items() if not instance.generator]
