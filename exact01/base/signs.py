@@ -39,12 +39,29 @@ def product_with_error(left: Floats, right: Floats) -> tuple[Floats, Floats]:
         return product, np.where(np.isfinite(product), error, np.inf)
 
 
-def exact_signs(floats: Floats, integers: Callable[[Ints], BigInts], direction: Sequence[int]) -> Array:
-    """The sign (int8) of each row times `direction`; `integers` gives positive multiples of chosen rows."""
-    scores, error = product_with_error(floats, scaled_floats(direction))
-    signs = np.where(scores > 0, np.int8(1), np.int8(-1))
+def exact_signs(
+    floats: Floats,
+    integers: Callable[[Ints], BigInts],
+    direction: Sequence[int],
+    largest: Floats | None = None,
+) -> Array:
+    """The sign (int8) of each row times `direction`; `integers` gives positive multiples of chosen rows.
+
+    `largest`, if known, is at least the size of every entry in each column, and saves a pass.
+    """
+    point = scaled_floats(direction)
+    if largest is None:
+        scores, error = product_with_error(floats, point)
+    else:
+        with np.errstate(all="ignore"):
+            scores, error = floats @ point, product_with_error(largest, np.abs(point))[1]
+        # One bound serves all rows, unless it is so large that some row's sum may have overflowed.
+        error = error if error < 1e280 else np.float64(np.inf)
+    signs = (scores > 0).view(np.int8) * np.int8(2) - np.int8(1)
     unsure = np.flatnonzero(~(np.abs(scores) > error))
-    if len(unsure):
+    if len(unsure) > 16 and largest is not None:
+        signs[unsure] = exact_signs(floats[unsure], lambda chosen: integers(unsure[chosen]), direction)
+    elif len(unsure):
         exact = integers(unsure) @ np.array(direction, dtype=object)
         signs[unsure] = (exact > 0).astype(np.int8) - (exact < 0).astype(np.int8)
     return signs

@@ -41,7 +41,7 @@ def unit_rows(floats: Floats) -> Floats:
 def _whitened(
     rows: Rows, basis: BigInts | None, min_ratio: float = MIN_EIGENVALUE_RATIO
 ) -> Conditioned | None:
-    sizes = np.abs(rows.floats)
+    sizes = np.abs(rows.floats, order="F")  # reductions along short rows are slow
     scales = sizes.max(axis=0)
     if len(rows) < rows.width or not 1e-100 < scales.min() <= scales.max() < 1e100:
         return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from math import gcd
 
 import numpy as np
@@ -39,6 +40,10 @@ class Rows:
     def width(self) -> int:
         return self.floats.shape[1]
 
+    @cached_property
+    def _largest(self) -> Floats:
+        return np.abs(self.floats, order="F").max(axis=0, initial=0)
+
     def integers(self, chosen: Ints | None = None) -> BigInts:
         """Exact positive multiples of the chosen rows, or of all."""
         return self._make_integers(np.arange(len(self)) if chosen is None else chosen)
@@ -57,13 +62,13 @@ class Rows:
 
     def signs(self, direction: Sequence[int]) -> Array:
         """The exact sign of each a_i · direction."""
-        return exact_signs(self.floats, self.integers, direction)
+        return exact_signs(self.floats, self.integers, direction, self._largest)
 
     def nudge(self, base: Sequence[int], step: Sequence[int]) -> Direction:
         """A direction with the signs of `base`, except that where those are zero it has those of `step`."""
         base_signs = self.signs(base)
         wanted = np.where(base_signs == 0, self.signs(step), base_signs)
-        level = max(0, _bits(step) - _bits(base))
+        level = max(0, bit_size(step) - bit_size(base))
         extra = 4
         while True:
             moved = primitive([(far << (level + extra)) + near for far, near in zip(base, step, strict=True)])
@@ -84,7 +89,7 @@ def dyadic_integers(floats: Floats) -> BigInts:
     return np.array(clear_denominators(ratios), dtype=object).reshape(floats.shape)
 
 
-def _bits(direction: Sequence[int]) -> int:
+def bit_size(direction: Sequence[int]) -> int:
     return max(abs(value) for value in direction).bit_length()
 
 

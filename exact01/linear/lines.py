@@ -7,6 +7,7 @@ import numpy as np
 from exact01.base.arrays import Array, Floats
 from exact01.base.jit import kernel
 from exact01.base.schedule import WORK_PER_SECOND, Task
+from exact01.exact.margin import widest_margin
 from exact01.linear.engine import Job
 
 BINS = 64
@@ -70,7 +71,7 @@ class LineSearch:
         self.random = np.random.default_rng(job.seed)
         self.point = self.weights @ self.white + 1e-9
         self.point /= np.linalg.norm(self.point)
-        self.wrong = np.inf
+        self.wrong = self._adopted = np.inf
         self._keep(self.point)
         self._first_work = self._walk(FIRST_LINES, near=False, heat=0.3)
         if len(self.white) > MAX_ROWS:
@@ -93,9 +94,11 @@ class LineSearch:
                 size = max(MAX_ROWS, int(count ** (2 / 3)))
                 chosen = np.argpartition(distances, size)[:size]
                 reach = float(distances[chosen].max()) * np.sqrt(width)
+                rows, weights = rows[chosen], weights[chosen]
             else:
-                chosen = self.random.integers(count, size=MAX_ROWS)
-            rows, weights = rows[chosen], weights[chosen]
+                running = np.cumsum(weights)
+                chosen = np.searchsorted(running, self.random.uniform(0, running[-1], MAX_ROWS))
+                rows, weights = rows[chosen], np.ones(MAX_ROWS)
         lengths = reach / np.sqrt(width) * np.exp(self.random.uniform(-3.5, 1, (lines, 1)))
         moves = (self.random.standard_normal((lines, width)) * lengths).astype(np.float32)
         cooling = np.linspace(2 * heat, 0.2 * heat, lines + BINS) * weights.mean()
@@ -103,9 +106,23 @@ class LineSearch:
         self._keep(walk_lines(np.ascontiguousarray(rows.T, np.float32), weights, self.point, moves, noise))
         return lines * (len(rows) * (10 + width) // 12 + 100) + 5 * count
 
+    def _adopt(self) -> int:
+        """Go on from the middle of the best direction's cell, if another search has found a better one."""
+        bounds = self.job.bounds
+        best, self._adopted = bounds.best, bounds.upper
+        if best is None or self._adopted >= self.wrong:
+            return 1
+        right = self.white[bounds.problem.rows.signs(best) > 0]
+        middle = widest_margin(right, right @ self.point, self.job.limits) if len(right) else None
+        if middle is not None:
+            self._keep(middle)
+        return 100_000 + 20 * len(self.white)
+
     def _steps(self) -> Iterator[int]:
         yield self._first_work
         while True:
+            if self.job.bounds.upper < self._adopted:
+                yield self._adopt()
             heat = float(np.exp(self.random.uniform(-1.5, 1.5)))
             yield self._walk(LINES, near=self.random.random() < 0.8, heat=heat)
 

@@ -43,4 +43,4 @@ class Problem:
 
     def wrong_weight(self, direction: Sequence[int]) -> int:
         """An exact recount."""
-        return int(self.weights[self.rows.signs(direction) <= 0].sum())
+        return int(self.weights @ (self.rows.signs(direction) <= 0))

@@ -8,7 +8,7 @@ from exact01.base.arrays import Floats
 from exact01.linear.boxes.frame import Frame
 from exact01.linear.boxes.lemmas import Lemmas
 from exact01.linear.boxes.search import Goal, search_box
-from exact01.linear.boxes.shape import turn_towards
+from exact01.linear.boxes.shape import QUICK, turn_towards
 from exact01.linear.boxes.walker import Box, Walker
 from exact01.linear.engine import Job
 from exact01.linear.sweep import Sweeps
@@ -32,7 +32,7 @@ class _Searcher:
 def boxes(job: Job, point: Floats) -> Sweeps[Box]:
     """`point` is a good direction for the job's whitened rows."""
     problem = job.bounds.problem
-    turn = turn_towards(job.conditioned.white, problem.weights.astype(float), point)
+    turn = turn_towards(job.conditioned.white, problem.weights.astype(float), point, QUICK)
     frame, lemmas = Frame.of(job.conditioned, turn), Lemmas(problem)
     faces = Box.faces(job.conditioned.rows.width)
     return Sweeps(job, NAME, faces, lambda: _Searcher(job, frame, lemmas), max(1, job.bounds.upper // 8))

@@ -43,12 +43,17 @@ class Frame:
         """Exact rows in this frame."""
         return self.conditioned.rows.integers(chosen) @ self.matrix
 
+    def rows_of(self, original: BigInts) -> BigInts:
+        """Rows of the problem before conditioning, in this frame and at their own scale."""
+        basis = self.conditioned.basis
+        return (original if basis is None else original @ basis) @ self.matrix
+
     def to_original(self, point: Sequence[int]) -> Direction:
         return self.conditioned.to_original((self.matrix @ np.array(point, dtype=object)).tolist())
 
 
 def _row_sizes(floats: Floats) -> Floats:
-    return np.abs(np.asfortranarray(floats)).max(axis=1)
+    return np.abs(floats, order="F").max(axis=1)
 
 
 def _quantise(floats: Floats, sizes: Floats) -> Array:

@@ -144,7 +144,7 @@ def _settle_tie(walker: Walker, goal: Goal, limits: Limits) -> Steps[None]:
         lemma = yield from _lemma(tie, lemmas, gap, limits)
         least = lemma.least
         if least < gap:
-            goal.bounds.offer(ties.lift(tie, lemma.witness, frame, undecided, box, goal.bounds.problem.rows))
+            goal.bounds.offer(ties.lift(tie, lemma.witness, frame, box))
     walker.take_up(lemmas.within(walker.names[undecided]))
 
     if least < (gap := goal.cutoff - wrong):

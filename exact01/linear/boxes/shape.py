@@ -1,6 +1,11 @@
-"""Choosing the frame in which boxes are cut. Floating point: any invertible choice is sound."""
+"""Choosing the frame in which boxes are cut. Floating point: any invertible choice is sound.
 
-import os
+A box's bound falls short by the rows that cross it, and a row crosses it in proportion to the sum of its
+absolute entries. So the frame centres the first face on a good direction, and at equal volume shrinks
+that sum for the rows near this direction's boundary.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,41 +14,54 @@ from exact01.base.arrays import Floats
 MAX_ROWS = 4096
 
 
-def _root_inverse(gram: Floats) -> Floats:
-    values, vectors = np.linalg.eigh(gram)
-    return vectors / np.sqrt(np.maximum(values, 1e-6 * values[-1]))
+class Recipe(NamedTuple):
+    near: float  # the share of the rows that count as near the boundary
+    rounding_steps: int  # steps that make those rows isotropic
+    floor: float  # added to their unit covariance, since a nearly constant column would be stretched for ever
+    sparsing_steps: int  # steps that then lower their sum of absolute entries
 
 
-def turn_towards(white: Floats, weights: Floats, point: Floats) -> Floats:
-    """A change of basis for `white` that puts `point` at the centre of the first face."""
-    P = eval(os.environ.get("SH", "{}"))
+QUICK = Recipe(0.3, 3, 0.005, 0)
+# Which of these is best varies several-fold on discrete data, so long searches try them all.
+THOROUGH = (
+    Recipe(0.3, 10, 0.002, 0),
+    Recipe(0.1, 4, 0.02, 40),
+    Recipe(0.5, 1, 0.02, 40),
+    Recipe(0.2, 10, 0.002, 20),
+)
+
+
+def _pull(scores: Floats, sizes: Floats, weights: Floats, near: float) -> Floats:
+    """How much each row counts: little once it is far from the boundary."""
+    distances = np.abs(scores) / sizes
+    rank = int(near * len(sizes))
+    return weights / (1 + (distances / (np.partition(distances, rank)[rank] + 1e-9)) ** 2)
+
+
+def _lengths(rows: Floats) -> Floats:
+    return np.sqrt(np.einsum("ij,ij->i", rows, rows)) + 1e-9
+
+
+def turn_towards(white: Floats, weights: Floats, point: Floats, recipe: Recipe) -> Floats:
+    """A change of basis for `white` whose first vector is along the unit vector `point`."""
     step = -(-len(white) // MAX_ROWS)
-    rows, weights = white[::step], weights[::step]
-    width = len(point)
-    others = np.linalg.qr(np.column_stack([point, np.identity(width)]))[0][:, 1:]
-    scores, across = rows @ point, rows @ others
-    if P.get("plain"):
-        return np.column_stack([point, others])
-    near = P.get("near", 0.3)
-    for _ in range(P.get("its", 4)):
-        sizes = np.sqrt(np.einsum("ij,ij->i", across, across)) + 1e-9
-        distances = np.abs(scores) / sizes
-        scale = np.quantile(distances, near) + 1e-9
-        pull = weights / sizes**2 / (1 + (distances / scale) ** 2)
-        gram = (across.T * pull) @ across
-        change = _root_inverse(
-            gram / np.trace(gram) * (width - 1) + P.get("reg", 0.02) * np.identity(width - 1)
-        )
-        others, across = others @ change, across @ change
-    if P.get("l1"):
-        for _ in range(P["l1"]):
-            sizes = np.abs(across).sum(axis=1) + 1e-9
-            distances = np.abs(scores) / sizes
-            pull = weights / sizes / (1 + (distances / (np.quantile(distances, near) + 1e-9)) ** 2)
-            grad = (across.T * pull) @ np.sign(across)
-            grad = grad / np.trace(grad) * (width - 1) - np.identity(width - 1)
-            change = np.identity(width - 1) - P.get("lr", 0.5) * np.clip(grad, -0.5, 0.5)
-            others, across = others @ change, across @ change
-    sizes = np.sqrt(np.einsum("ij,ij->i", across, across)) + 1e-9
-    ratio = np.median(np.abs(scores) / sizes) * np.sqrt(width - 1) / 0.7 + 1e-6
-    return np.column_stack([point / ratio * P.get("k", 1), others])
+    rows, weights, free = white[::step], weights[::step], len(point) - 1
+    mirror = point + np.copysign(np.identity(free + 1)[0], point[0])
+    others = (np.identity(free + 1) - np.outer(mirror, mirror) / abs(mirror[0]))[:, 1:]
+    scores, across, identity = rows @ point, rows @ others, np.identity(free)
+    for _ in range(recipe.rounding_steps):
+        sizes = _lengths(across)
+        gram = (across.T * (_pull(scores, sizes, weights, recipe.near) / sizes**2)) @ across
+        values, vectors = np.linalg.eigh(gram * (free / (gram.trace() + 1e-300)) + recipe.floor * identity)
+        others = others @ (vectors / np.sqrt(values))
+        across = rows @ others
+    for _ in range(recipe.sparsing_steps):
+        sizes = np.abs(across) @ np.ones(free) + 1e-9
+        gradient = (across.T * (_pull(scores, sizes, weights, recipe.near) / sizes)) @ np.sign(across)
+        gradient = gradient * (free / (gradient.trace() + 1e-300)) - identity
+        others = others @ (identity - 0.5 * gradient / max(1.0, float(np.linalg.norm(gradient, 2))))
+        across = rows @ others
+    # The first face should reach about as far as the typical row's boundary.
+    distances = np.abs(scores) / _lengths(across)
+    typical = np.partition(distances, len(rows) // 2)[len(rows) // 2] * np.sqrt(free)
+    return np.column_stack([point / np.clip(typical, 1e-3, 1e3), others])

@@ -6,12 +6,15 @@ from exact01.base.arrays import Floats, Ints
 from exact01.base.limits import Limits
 from exact01.exact.algebra import echelon, project_to_null_space, shortest_solution
 from exact01.exact.bases import Conditioned, condition, unit_rows
-from exact01.exact.rows import Direction, Rows
+from exact01.exact.rows import Direction, Rows, bit_size
 from exact01.linear.boxes.frame import Frame
 from exact01.linear.boxes.layout import ONE
 from exact01.linear.boxes.lemmas import Lemma
 from exact01.linear.boxes.walker import Box
 from exact01.linear.problem import Problem
+
+# A lifted direction leaves its flat by 2^-this, far less than the smallest box.
+LIFT_BITS = 40
 
 
 class Tie:
@@ -46,17 +49,19 @@ class Tie:
         return Lemma(int(weights.min()), tuple(shortest_solution(others, [1] * len(others))[0]))
 
 
-def lift(
-    tie: Tie, witness: Direction | None, frame: Frame, undecided: Ints, box: Box, rows: Rows
-) -> Direction:
+def lift(tie: Tie, witness: Direction | None, frame: Frame, box: Box) -> Direction:
     """A direction beside the flat's point nearest the box, with the signs of `witness` on the tied rows."""
-    basis = frame.integers(undecided[tie.pivots])
-    on_flat = frame.to_original(project_to_null_space(basis, box.centre))
+    basis = frame.rows_of(tie.integers[tie.pivots])
     scores = [
-        tie.integers[pivot] @ np.array(witness, dtype=object) if tie.dependent[pivot] else 1
+        tie.integers[pivot] @ np.array(witness, dtype=object) if tie.dependent[pivot] else None
         for pivot in tie.pivots
     ]
-    return rows.nudge(on_flat, shortest_solution(tie.integers[tie.pivots], scores)[0])
+    # A row in no dependence takes any positive score; this one keeps the step small.
+    size = max((abs(score) for score in scores if score), default=1)
+    step = shortest_solution(basis, [size if score is None else score for score in scores])[0]
+    on_flat = project_to_null_space(basis, box.centre)
+    shift = max(0, bit_size(step) - bit_size(on_flat) + LIFT_BITS)
+    return frame.to_original([(far << shift) + near for far, near in zip(on_flat, step, strict=True)])
 
 
 def _axes_along(null_space: Floats, face: int) -> list[int]:
