@@ -10,10 +10,10 @@ from functools import partial
 from pathlib import Path
 
 import harness
-from exact01.linear.solver import solve_dataset
 
 from exact01.data.reader import read_dataset
 from exact01.linear.options import Options
+from exact01.linear.solver import solve_dataset
 
 LEAST_ALLOWANCE = 0.1
 
