@@ -33,7 +33,7 @@ def least_distance(rows: Floats) -> tuple[Floats | None, Floats]:
 
 
 def widest_margin(rows: Floats, closeness: Floats, limits: Limits) -> Floats | None:
-    """`least_distance` for many rows: it starts from those of least `closeness` and adds the violated ones."""
+    """`least_distance` for many rows: it starts from those of least `closeness` and adds violated ones."""
     batch = 16 * rows.shape[1]
     if len(rows) <= 4 * batch:
         return least_distance(rows)[0]

@@ -9,7 +9,7 @@ from exact01.base.schedule import run_tasks
 from exact01.exact.bases import condition
 from exact01.exact.margin import widest_margin
 from exact01.linear.bounds import Bounds
-from exact01.linear.boxes.engine import NAME, boxes
+from exact01.linear.boxes.engine import NAME, Boxes
 from exact01.linear.engine import Engine, Job
 from exact01.linear.lines import LineSearch
 from exact01.linear.options import Options
@@ -37,7 +37,7 @@ def search(bounds: Bounds, options: Options, limits: Limits, on_step: Callable[[
     if bounds.closed:
         return
     limits.check()
-    engines: list[Engine] = [boxes(job, lines.point), lines]
+    engines: list[Engine] = [Boxes(job, lines), lines]
     run_tasks(
         lambda thread: [task for engine in engines for task in engine.tasks(thread)],
         options.threads or available_cores(),

@@ -31,8 +31,11 @@ class Searcher(Protocol[Unit]):
 class Sweep(Generic[Unit]):
     """A search of `roots`, which cover all directions, for less than `cap` wrong."""
 
-    def __init__(self, job: Job, name: str, roots: Sequence[Unit], cap: int) -> None:
-        self.bounds, self.name, self.cap = job.bounds, name, cap
+    def __init__(
+        self, job: Job, name: str, roots: Sequence[Unit], cap: int, searcher: Callable[[], Searcher[Unit]]
+    ) -> None:
+        self.bounds, self.name, self.cap, self.searcher = job.bounds, name, cap, searcher
+        self.abandoned = False
         self.waiting = list(reversed(roots))
         self.unfinished = len(self.waiting)
         self.work = 0
@@ -47,8 +50,10 @@ class Sweep(Generic[Unit]):
                 self.unfinished += len(units)
                 self._wanted = not self.waiting
 
-    def steps(self, searcher: Searcher[Unit]) -> Iterator[int]:
-        while self.unfinished:
+    def steps(self) -> Iterator[int]:
+        """One thread's part. It ends when the whole sweep is finished or abandoned."""
+        searcher = self.searcher()
+        while self.unfinished and not self.abandoned:
             with self._lock:
                 unit = self.waiting.pop() if self.waiting else None
                 self._wanted = unit is None
@@ -58,6 +63,8 @@ class Sweep(Generic[Unit]):
             for work in searcher.search(unit, self.cap, lambda: self._share(searcher)):
                 self.work += work
                 yield work + 1
+                if self.abandoned:
+                    return
             with self._lock:
                 self.unfinished -= 1
                 # The cutoff only falls, so every unit has been searched to at least its present value.
@@ -80,38 +87,67 @@ class Sweeps(Generic[Unit]):
         rise: int,
         base: int = 0,
     ) -> None:
-        self.job, self.name, self._roots, self._searcher = job, name, roots, searcher
-        self.main = Sweep(job, name, roots, job.bounds.problem.ceiling)
+        self.job, self.name, self.roots, self.searcher = job, name, roots, searcher
+        self.main = self.sweep(searcher, job.bounds.problem.ceiling)
         self._rise = rise
-        self._rung = Sweep(job, name, roots, base + rise)
-        self._climbed = [(base, 0)]  # each threshold proved, and what that took
+        self._rung = self.sweep(searcher, base + rise)
+        self.climbed = [(base, 0)]  # each threshold proved, and what that took
         self._lock = threading.Lock()
+
+    def sweep(self, searcher: Callable[[], Searcher[Unit]], cap: int) -> Sweep[Unit]:
+        return Sweep(self.job, self.name, self.roots, cap, searcher)
+
+    def restart(self, searcher: Callable[[], Searcher[Unit]], saving: float) -> None:
+        """Begin again with searchers that take `saving` times the work. Units do not carry over."""
+        with self._lock:
+            abandoned = self.main, self._rung
+            self.searcher = searcher
+            self.main, self._rung = (self.sweep(searcher, sweep.cap) for sweep in abandoned)
+            self.climbed = [(cap, int(work * saving)) for cap, work in self.climbed]
+            for sweep in abandoned:
+                sweep.abandoned = True
+
+    def forecast(self) -> float:
+        """The work of the main sweep if the ladder's cost keeps its present growth. It tends to be low."""
+        cap, work = self.climbed[-1]
+        if len(self.climbed) < 4 or work < LEAST_TELLING_WORK:
+            return 0.0
+        earlier_cap, earlier_work = self.climbed[-3]
+        growth = math.log(work / max(earlier_work, 1)) / (cap - earlier_cap)
+        return work * math.exp(min(200.0, max(0.0, growth) * (self.job.bounds.upper - cap)))
 
     def _next_rung(self, done: Sweep[Unit]) -> Sweep[Unit]:
         with self._lock:
             if self._rung is done:
-                last_work = self._climbed[-1][1]
+                last_work = self.climbed[-1][1]
                 growth = math.log(max(done.work / max(last_work, 1), 1.01))
                 factor = min(2.0, max(0.5, math.log(LADDER_GROWTH) / growth)) if last_work else 1
                 gap = self.job.bounds.upper - done.cap
                 self._rise = max(1, min(round(self._rise * factor), gap // 3))
-                self._climbed.append((done.cap, done.work))
-                self._rung = Sweep(self.job, self.name, self._roots, done.cap + self._rise)
+                self.climbed.append((done.cap, done.work))
+                self._rung = self.sweep(self.searcher, done.cap + self._rise)
             return self._rung
 
+    def _finish(self) -> Iterator[int]:
+        while self.main.unfinished:
+            yield from self.main.steps()
+
     def _climb(self) -> Iterator[int]:
-        searcher, rung = self._searcher(), self._rung
+        rung = self._rung
         while rung.cap < self.job.bounds.upper:
-            yield from rung.steps(searcher)
+            yield from rung.steps()
             rung = self._next_rung(rung)
 
     def _ladder_share(self, work: int) -> float:
-        # The nearer a time limit comes without a proof, the likelier the bound is all that the user gets.
-        return 0.1 if work < self.job.limits.seconds * WORK_PER_SECOND / 5 else 1.0
+        """Little, unless the proof is far off: then the bound may be all that the user gets."""
+        allowed = self.job.limits.seconds * WORK_PER_SECOND
+        if self.forecast() > 10 * allowed:
+            return 4.0
+        return 1.0 if self.forecast() > 50 * work or work > allowed / 2 else 0.1
 
     def tasks(self, thread: int) -> list[Task]:
         head_start = min(5 * SOLO_WORK, self.job.limits.seconds * WORK_PER_SECOND / 5)
         return [
-            Task(self.main.steps(self._searcher()), lambda work: 1.0),
+            Task(self._finish(), lambda work: 1.0),
             Task(self._climb(), self._ladder_share, served=head_start),
         ]

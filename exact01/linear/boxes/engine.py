@@ -1,19 +1,24 @@
 """The boxes engine: branch and bound over boxes of directions. For few features and any number of rows."""
 
+import math
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
-from exact01.base.arrays import Floats
+from exact01.base.schedule import Steps, Task
 from exact01.linear.boxes.frame import Frame
 from exact01.linear.boxes.lemmas import Lemmas
 from exact01.linear.boxes.search import Goal, search_box
-from exact01.linear.boxes.shape import QUICK, turn_towards
+from exact01.linear.boxes.shape import QUICK, THOROUGH, Recipe, turn_towards
 from exact01.linear.boxes.walker import Box, Walker
 from exact01.linear.engine import Job
-from exact01.linear.sweep import Sweeps
+from exact01.linear.lines import LineSearch
+from exact01.linear.sweep import Searcher, Sweeps
 
 NAME = "boxes"
+# Frames are compared once a threshold costs this much, and again each time that has grown this many times.
+FIRST_TRIAL_WORK, TRIAL_GROWTH = 1_500_000, 12
 
 
 class _Searcher:
@@ -29,10 +34,49 @@ class _Searcher:
         return self.walker.give_away()
 
 
-def boxes(job: Job, point: Floats) -> Sweeps[Box]:
-    """`point` is a good direction for the job's whitened rows."""
-    problem = job.bounds.problem
-    turn = turn_towards(job.conditioned.white, problem.weights.astype(float), point, QUICK)
-    frame, lemmas = Frame.of(job.conditioned, turn), Lemmas(problem)
-    faces = Box.faces(job.conditioned.rows.width)
-    return Sweeps(job, NAME, faces, lambda: _Searcher(job, frame, lemmas), max(1, job.bounds.upper // 8))
+class Boxes(Sweeps[Box]):
+    """Starts in a quickly made frame, and as the search grows long, tries better ones on a low threshold."""
+
+    def __init__(self, job: Job, lines: LineSearch) -> None:
+        self.job, self._lines, self._lemmas = job, lines, Lemmas(job.bounds.problem)
+        faces = Box.faces(job.conditioned.rows.width)
+        super().__init__(job, NAME, faces, self._searcher_for(QUICK), max(1, job.bounds.upper // 8))
+
+    def _searcher_for(self, recipe: Recipe) -> Callable[[], _Searcher]:
+        job = self.job
+        turn = turn_towards(job.conditioned.white, self._lines.weights, self._lines.point, recipe)
+        return partial(_Searcher, job, Frame.of(job.conditioned, turn), self._lemmas)
+
+    def _trial(self, searcher: Callable[[], Searcher[Box]], cap: int, allowed: float) -> Steps[float]:
+        """The work of a sweep, or infinity if it is more than allowed."""
+        sweep = self.sweep(searcher, cap)
+        for work in sweep.steps():
+            yield work
+            if sweep.work > allowed:
+                return math.inf
+        return sweep.work + 1
+
+    def _reframe(self) -> Iterator[int]:
+        rows = len(self.job.conditioned.rows)
+        telling = FIRST_TRIAL_WORK + 20 * rows
+        while True:
+            cap, work = self.climbed[-1]
+            # A restart throws away the main sweep, so it can pay only while most of that is ahead.
+            if work < telling or self.forecast() < 2 * self.main.work:
+                yield 0
+                continue
+            telling = TRIAL_GROWTH * work
+            present = least = yield from self._trial(self.searcher, cap, 2 * work)
+            best = None
+            for recipe in THOROUGH:
+                candidate = self._searcher_for(recipe)
+                yield 40 * rows + (recipe.rounding_steps + recipe.sparsing_steps) * 30 * min(rows + 500, 4096)
+                cost = yield from self._trial(candidate, cap, min(least, 2 * work))
+                if cost < least:
+                    best, least = candidate, cost
+            saving = least / min(present, 2 * work)
+            if best and (0.95 - saving) * self.forecast() > self.main.work:
+                self.restart(best, saving)
+
+    def tasks(self, thread: int) -> list[Task]:
+        return super().tasks(thread) + ([] if thread else [Task(self._reframe(), lambda work: 4.0)])

@@ -154,7 +154,7 @@ def _enter(table: Table, learnt: Learnt, stack: Stack, index: int, entry: int) -
     level.lemma_start = level.lemma_end = parent.lemma_end
     level.lemmas_seen = state.known
     has_lemmas = parent.lemma_end > parent.lemma_start or parent.lemmas_seen < state.known
-    level.start = parent.start + (SLOPES + free) * parent.stride
+    level.start = parent.start + (SLOPES + free + 1) * parent.stride
     _move_centre(stack, index - 1, entry, stack.centres[index])
 
     fallen = doubtful = 0
@@ -210,7 +210,7 @@ def advance(table: Table, learnt: Learnt, stack: Stack, work: int) -> int:
             continue
         if state.work >= stop:
             return PAUSED
-        lanes_end = level.start + 2 * (SLOPES + free) * level.stride + WIDTH
+        lanes_end = level.start + 2 * (SLOPES + free + 1) * level.stride + WIDTH
         if lanes_end > len(stack.arena) or level.lemma_end + state.known > len(stack.open_lemmas):
             return FULL
         level.pending -= 1

@@ -89,6 +89,11 @@ def store(context: Any, builder: Any, array: Any, start: Any, lanes: Any) -> Any
 
 
 @_operation(_LANES(_LANES, _LANES))
+def add(context: Any, builder: Any, left: Any, right: Any) -> Any:
+    return builder.add(left, right)
+
+
+@_operation(_LANES(_LANES, _LANES))
 def subtract(context: Any, builder: Any, left: Any, right: Any) -> Any:
     return builder.sub(left, right)
 

@@ -19,7 +19,7 @@ MAX_ROUND = 8  # halvings made in one breadth-first round
 ROUND_VECTORS = 4096  # a round is shortened, to no fewer than MIN_ROUND halvings, to stay in this space
 MIN_ROUND = 4
 
-# The lanes of a level, in order; there is a slope for each free axis.
+# The lanes of a level, in order; there is a slope for each free axis, and after those their reach.
 TOP, WEIGHT, ROW_LOW, ROW_HIGH, SLOPES = range(5)
 
 # Why the kernel returned.

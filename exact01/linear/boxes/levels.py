@@ -92,29 +92,27 @@ def classify(stack: Stack, parent: Any, sides: int) -> tuple[int, int]:
     """
     arena, free = stack.arena, len(stack.halves) - 1
     zero, margin = lanes.splat(0), lanes.splat(slack(parent, free) + parent.cuts)
-    first_axis = parent.depth % free
+    blocks, axis = padded(parent.count) // WIDTH, parent.depth % free
+    origin, source = parent.start + TOP * parent.stride, arena
+    for step in range(parent.cuts):
+        slopes = parent.start + (SLOPES + axis) * parent.stride
+        sign = 1 - 2 * (sides >> step & 1)
+        for at in range(0, blocks * WIDTH, WIDTH):
+            loss = lanes.positive_part(lanes.times(lanes.load(arena, slopes + at), sign))
+            lanes.store(stack.scratch, at, lanes.subtract(lanes.load(source, origin + at), loss))
+        origin, source = 0, stack.scratch
+        axis = axis + 1 if axis + 1 < free else 0
     staying, doubtful = 0, zero
-    for block in range(padded(parent.count) // WIDTH):
+    for block in range(blocks):
         at = parent.start + block * WIDTH
-        top, negated_reach = lanes.load(arena, at + TOP * parent.stride), zero
-        axis = first_axis
-        for step in range(free):
-            slope = lanes.load(arena, at + (SLOPES + axis) * parent.stride)
-            if step < parent.cuts:
-                top = lanes.subtract(
-                    top, lanes.positive_part(lanes.times(slope, 1 - 2 * (sides >> step & 1)))
-                )
-                slope = lanes.halved(slope)
-            negated_reach = lanes.subtract(negated_reach, lanes.magnitude(slope))
-            axis = axis + 1 if axis + 1 < free else 0
-        reach = lanes.magnitude(negated_reach)
+        top = lanes.load(stack.scratch, block * WIDTH)
+        reach = lanes.load(arena, at + (SLOPES + free) * parent.stride)
         middle = lanes.subtract(top, reach)
         present = (1 << min(WIDTH, parent.count - block * WIDTH)) - 1
         falls = lanes.at_most(top, zero) & present
         stays = lanes.at_most(lanes.subtract(middle, margin), reach) & present & ~falls
         weights = lanes.load(arena, at + WEIGHT * parent.stride)
         doubtful = lanes.add_where_at_most(doubtful, weights, middle, margin)
-        lanes.store(stack.scratch, block * WIDTH, top)
         stack.masks[0, block], stack.masks[1, block] = stays, falls
         staying += lanes.popcount(stays)
     return staying, lanes.total(doubtful)
