@@ -1,0 +1,84 @@
+"""Checking a certificate against a data set: its classifier, its presolve, and then its argument."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from exact01.base.arrays import BigInts, Ints
+from exact01.base.dataset import Dataset
+from exact01.base.numbers import Exact, to_fraction
+from exact01.proof.facts import check_argument
+from exact01.proof.format import Reader, require
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """If `valid`, the classifier in the certificate has `errors` and none has fewer than `lower_bound`.
+
+    With `fit_intercept` False, that is a claim about the classifiers without an intercept only.
+    """
+
+    valid: bool
+    errors: Exact | None = None
+    lower_bound: Exact | None = None
+    fit_intercept: bool | None = None
+    reason: str | None = None
+
+    def __bool__(self) -> bool:
+        return self.valid
+
+
+def check(reader: Reader, dataset: Dataset) -> Verdict:
+    """A valid verdict, or `Rejected`. The hash only makes a refusal quick: nothing below relies on it."""
+    require(
+        reader.header.get("data_hash") == dataset.digest(),
+        "the certificate is for other data: the cells, labels, weights or order of the rows differ",
+    )
+    intercept, errors, lower_bound = reader.number(), reader.number(), reader.number()
+    require(intercept <= 1, "the intercept flag is neither 0 nor 1")
+    require(Fraction(*_positive(reader.integers(2))) == dataset.weight_unit, "the unit of weight is wrong")
+    classifier = reader.integers(dataset.features.shape[1] + intercept)
+    points, positive, negative = _merge(reader, dataset, intercept)
+
+    scores = points @ classifier
+    recount = int(positive[scores <= 0].sum() + negative[scores >= 0].sum())
+    require(recount == errors, "the classifier does not have the errors that the certificate states")
+
+    # A zero point is wrong under both labels. Any other is wrong under one at least, which costs the lighter.
+    is_zero = (points == 0).all(axis=1)
+    forced = int(np.where(is_zero, positive + negative, np.minimum(positive, negative)).sum())
+    kept = ~is_zero & (positive != negative)
+    excess = (positive - negative)[kept]
+    proved = check_argument(reader, points[kept] * np.sign(excess).astype(object)[:, None], np.abs(excess))
+    require(forced + proved >= lower_bound, "the stated lower bound is above the one that is proved")
+    require(reader.left == 0, "the certificate is oversized: it goes on after its proof")
+    return Verdict(True, dataset.true_weight(errors), dataset.true_weight(lower_bound), bool(intercept))
+
+
+def _positive(values: BigInts) -> BigInts:
+    require(min(values) > 0, "the unit of weight is not positive")
+    return values
+
+
+def _merge(reader: Reader, dataset: Dataset, intercept: int) -> tuple[BigInts, Ints, Ints]:
+    """For each group of equal points: a positive multiple of (x, 1) or of x, and its weight in each class."""
+    n, d = dataset.features.shape
+    groups = reader.indices(n, n)
+    require(len(groups) == n, "the presolve does not place every row")
+    _, firsts, groups = np.unique(groups, return_index=True, return_inverse=True)
+    numerators, denominators = np.ones((2, len(firsts), d + intercept), object)
+    for column in range(d):
+        cells = dataset.features.spelled.get(column, dataset.features.floats[:, column])
+        distinct, codes = np.unique(cells, return_inverse=True)
+        ratios = np.array([to_fraction(cell).as_integer_ratio() for cell in distinct.tolist()], object)
+        others = np.flatnonzero(codes != codes[firsts][groups])
+        same = ratios[codes[others]] == ratios[codes[firsts][groups[others]]]
+        require(same.all(), "the presolve merges points that differ")
+        numerators[:, column], denominators[:, column] = ratios[codes[firsts]].T
+    points = numerators * (np.lcm.reduce(denominators, axis=1, initial=1)[:, None] // denominators)
+    totals = np.zeros((2, len(firsts)), np.int64)
+    np.add.at(totals, (dataset.is_positive.astype(np.intp), groups), dataset.weights)
+    return points, totals[1], totals[0]

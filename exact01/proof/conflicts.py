@@ -1,0 +1,58 @@
+"""Checking a conflict tree: cases on which rows are wrong, each closed by a packing of conflicts."""
+
+import numpy as np
+
+from exact01.base.arrays import BigInts
+from exact01.proof.format import CONFLICT, PACKING, SPLIT, Reader, require
+
+FREE, WRONG, RIGHT = range(3)
+
+
+def check_conflicts(reader: Reader, rows: BigInts, weights: list[int], bound: int) -> None:
+    """Return only if every direction gets at least `bound` wrong among `rows`."""
+    rows = rows // np.maximum(np.gcd.reduce(np.abs(rows), axis=1), 1)[:, None]
+    conflicts: list[list[int]] = []
+    status, path, wrong = [FREE] * len(rows), list[int](), 0
+    while True:
+        step = reader.number()
+        if step == CONFLICT:
+            conflicts.append(_conflict(reader, rows))
+        elif step == SPLIT:
+            row = reader.number()
+            require(row < len(rows) and status[row] == FREE, "a split is on a row that is not free")
+            status[row], wrong = WRONG, wrong + weights[row]
+            path.append(row)
+        else:
+            require(step == PACKING, "a conflict tree has an unknown step")
+            packed = _packing(reader, conflicts, status, weights)
+            require(wrong + packed >= bound, "a case of a conflict tree falls short of the bound")
+            while path and status[path[-1]] == RIGHT:
+                status[path.pop()] = FREE
+            if not path:
+                return
+            status[path[-1]], wrong = RIGHT, wrong - weights[path[-1]]
+
+
+def _conflict(reader: Reader, rows: BigInts) -> list[int]:
+    """Rows that positive multipliers sum to zero, so that their scores cannot all be positive."""
+    members = reader.subset(len(rows))
+    multipliers = reader.integers(len(members))
+    require(min(multipliers) > 0, "a multiplier of a conflict is not positive")
+    require(not any(multipliers @ rows[members]), "the multipliers of a conflict do not sum its rows to zero")
+    return list(members.tolist())
+
+
+def _packing(reader: Reader, conflicts: list[list[int]], status: list[int], weights: list[int]) -> int:
+    """A lower bound on the wrong weight among the free rows: each conflict is paid for by one of them."""
+    loads: dict[int, int] = {}
+    total = 0
+    for _ in range(reader.number()):
+        conflict, amount = reader.number(), reader.number()
+        require(conflict < len(conflicts), "a packing uses a conflict that has not been given")
+        total += amount
+        for row in conflicts[conflict]:
+            if status[row] != RIGHT:
+                loads[row] = loads.get(row, 0) + amount
+    fits = all(status[row] == FREE and load <= weights[row] for row, load in loads.items())
+    require(fits, "a packing charges a row that is already wrong, or more than its weight")
+    return total

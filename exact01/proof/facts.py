@@ -1,0 +1,79 @@
+"""Checking an argument: a list of facts, each that every direction gets so much wrong among some rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+from flint import fmpz_mat
+
+from exact01.base.arrays import BigInts, Ints
+from exact01.proof.conflicts import check_conflicts
+from exact01.proof.format import BOXES, CONFLICTS, EARLIER, LOCAL, MAX_NESTING, MAX_WEIGHT, Reader, require
+
+MAX_SIDE_SIZE = 2**40
+
+
+class Fact(NamedTuple):
+    members: Ints
+    bound: int
+
+
+def check_argument(reader: Reader, rows: BigInts, weights: Ints, nesting: int = 0) -> int:
+    """A weight that every direction w gets wrong, where row i is wrong if `rows[i] @ w <= 0`."""
+    require(nesting <= MAX_NESTING, "the lemmas are nested too deeply")
+    require(sum(weights.tolist()) <= MAX_WEIGHT, "the weights of a problem are oversized")
+    facts: list[Fact] = []
+    for _ in range(reader.number()):
+        fact, method = Fact(reader.subset(len(rows)), reader.number()), reader.number()
+        if method == CONFLICTS:
+            check_conflicts(reader, rows[fact.members], weights[fact.members].tolist(), fact.bound)
+        else:
+            require(method == BOXES, "a fact has an unknown method")
+            _check_by_boxes(reader, rows[fact.members], weights[fact.members], fact, facts, nesting)
+        facts.append(fact)
+    return facts[-1].bound if facts else 0
+
+
+def _in_basis(reader: Reader, rows: BigInts) -> BigInts:
+    """The rows in a basis in which they can still take every list of scores that they could before."""
+    old, new = rows.shape[1], reader.number()
+    require(1 <= new <= old, "a basis has no columns, or too many")
+    basis = reader.integers(old * new).reshape(old, new)
+    require(_rank(basis) == new, "a basis is singular")
+    changed = rows @ basis
+    require(new == old or _rank(changed) == _rank(rows), "a basis leaves out directions that the rows need")
+    return changed
+
+
+def _rank(matrix: BigInts) -> int:
+    return int(fmpz_mat(matrix.tolist()).rank())
+
+
+def _check_by_boxes(
+    reader: Reader, rows: BigInts, weights: Ints, fact: Fact, earlier: list[Fact], nesting: int
+) -> None:
+    # Imported here, so that a refusal or a proof without boxes does not wait for numba.
+    from exact01.proof.boxes import Lemma, check_boxes
+
+    rows = _in_basis(reader, rows)
+    m, lemmas, cited = rows.shape[1], [], set()
+    for _ in range(reader.number()):
+        source = reader.number()
+        if source == EARLIER:
+            number = reader.number()
+            require(number < len(earlier) and number not in cited, "a lemma is not proved, or is listed twice")
+            cited.add(number)
+            names, least = earlier[number]
+            members = np.searchsorted(fact.members, names).clip(max=len(rows) - 1)
+            require((fact.members[members] == names).all(), "a lemma speaks of rows outside its fact")
+            sides = np.empty((0, m), np.int64)
+        else:
+            require(source == LOCAL, "a lemma has an unknown source")
+            members, cap, count = reader.subset(len(rows)), reader.number(), reader.number()
+            require(count <= 2 * m, "a lemma has too many sides")
+            sides = reader.integers(count * m).reshape(count, m)
+            require(all(0 < sum(abs(side)) <= MAX_SIDE_SIZE for side in sides), "a side is zero or oversized")
+            # Where no side is wrong, all that is wrong in this problem lies among the members.
+            capped = np.concatenate([np.minimum(weights[members], cap), np.full(count, cap, np.int64)])
+            least = check_argument(reader, np.concatenate([rows[members], sides]), capped, nesting + 1)
+        lemmas.append(Lemma(members, sides.astype(np.int64), least))
+    check_boxes(reader, rows, weights, lemmas, fact.bound)

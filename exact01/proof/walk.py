@@ -1,0 +1,194 @@
+"""The inner loop of a box tree, in 64-bit integers that cannot wrap. It runs with or without the JIT.
+
+Boxes lie in the cube [-UNIT, UNIT]^m, and a row's entries sum in size to at most 2^ROW_BITS + m, so every
+score stays below 2^62. Each entry is within 1 of the exact row's, which moves a score by less than m UNIT.
+"""
+
+from typing import NamedTuple
+
+from exact01.base.arrays import Array, Ints
+from exact01.base.jit import bare_kernel, inlined
+from exact01.proof.format import CITE, END, MAX_CUTS
+
+HALVINGS, ROW_BITS = 20, 41
+UNIT = 1 << HALVINGS
+PAD = 16  # lists of rows are padded with weightless ones to a multiple of this, for the vector unit
+
+FINE, NO_ROOM, MALFORMED, TOO_DEEP, UNCOVERED, OUT_OF_SCOPE, TOO_WEAK = range(7)
+# Level 0 lists all the rows. Each further one is an open box, with the rows that are still undecided in it.
+DEPTH, WRONG, FALLEN, COUNT, START, STRIDE = range(6)
+# The columns of such a list; the rows' entries follow.
+TOP, WEIGHT, NAME, ENTRIES = range(4)
+
+
+class Lemmas(NamedTuple):
+    """Where its sides are positive, lemma k's members have `least[k]` wrong. `ends[k : k + 2]` delimit both."""
+
+    least: Ints
+    ends: Ints  # (lemmas + 1, 2)
+    members: Ints
+    sides: Ints  # (sides, m)
+
+
+class Walk(NamedTuple):
+    levels: Ints  # (levels, 6)
+    centres: Ints  # (levels, m)
+    halves: Ints  # (levels, m): half of each side of the box
+    proved: Array  # (levels, 2^(MAX_CUTS + 1)): the cells that have a proof of their own
+    lists: Ints  # the columns of every level, one after the other
+    weights: Ints
+    fallen: Ints  # the rows found wrong, in that order; a level counts the first FALLEN of them
+    place: Ints  # where each row last stood in `fallen`
+    scratch: Ints  # (2 MAX_CUTS + 2, padded rows)
+    cells: Ints  # (MAX_CUTS + 2,)
+
+
+@inlined
+def _column(walk: Walk, level: int, column: int) -> Ints:
+    stride = walk.levels[level, STRIDE]
+    start = walk.levels[level, START] + column * stride
+    return walk.lists[start : start + stride]
+
+
+@inlined
+def _axis(depth: int, face: int, m: int) -> int:
+    """The axes other than the face's are halved in rotation."""
+    return depth % (m - 1) + int(depth % (m - 1) >= face)
+
+
+@inlined
+def _sort_rows(walk: Walk, level: int) -> None:
+    """Of the rows undecided in the level above, count those wrong in all this box, and list the undecided."""
+    m, above, here = walk.centres.shape[1], walk.levels[level - 1], walk.levels[level]
+    tops, bottoms, staying = walk.scratch[0], walk.scratch[1], walk.scratch[2]
+    for row in range(above[STRIDE]):
+        tops[row] = bottoms[row] = m * UNIT
+    for axis in range(m):
+        entries = _column(walk, level - 1, ENTRIES + axis)
+        centre, half = walk.centres[level, axis], walk.halves[level, axis]
+        for row in range(len(entries)):
+            middle, reach = entries[row] * centre, abs(entries[row]) * half
+            tops[row] += middle + reach
+            bottoms[row] += middle - reach
+    names, count, fallen = _column(walk, level - 1, NAME), 0, above[FALLEN]
+    for row in range(above[COUNT]):
+        staying[count], walk.fallen[fallen] = row, names[row]
+        count += int(bottoms[row] <= 0) & int(tops[row] > 0)
+        fallen += int(tops[row] <= 0)
+    here[WRONG], here[FALLEN], here[COUNT] = above[WRONG], fallen, count
+    for at in range(above[FALLEN], fallen):
+        here[WRONG] += walk.weights[walk.fallen[at]]
+        walk.place[walk.fallen[at]] = at
+    here[START], here[STRIDE] = above[START] + (ENTRIES + m) * above[STRIDE], (count + PAD - 1) & -PAD
+    for column in range(ENTRIES + m):
+        source, target = tops if column == TOP else _column(walk, level - 1, column), _column(walk, level, column)
+        for row in range(count):
+            target[row] = source[staying[row]]
+        target[count:] = 0
+    walk.proved[level] = 0
+
+
+@inlined
+def _open_cell(walk: Walk, level: int, face: int, cuts: int, sides: int) -> None:
+    """Make `level` the cell of the box above that takes the upper half where `sides` has a bit set."""
+    m, depth, cell = walk.centres.shape[1], walk.levels[level - 1, DEPTH], 1
+    for axis in range(m):
+        walk.centres[level, axis] = walk.centres[level - 1, axis]
+        walk.halves[level, axis] = walk.halves[level - 1, axis]
+    for step in range(cuts):
+        axis, side = _axis(depth + step, face, m), sides >> step & 1
+        walk.halves[level, axis] >>= 1
+        walk.centres[level, axis] += (2 * side - 1) * walk.halves[level, axis]
+        cell = 2 * cell + side
+    walk.levels[level, DEPTH] = depth + cuts
+    walk.proved[level - 1, cell] = 1  # by the steps that follow, or the whole tree is rejected
+
+
+@inlined
+def _halve(tops: Ints, entries: Ints, shift: int, weights: Ints, low: Ints, high: Ints) -> tuple[int, int]:
+    """The tops in both halves of a box whose half-side is 2^shift, and the weight wrong in each."""
+    low_wrong = high_wrong = 0
+    for row in range(len(weights)):
+        change, weight = entries[row] << shift, weights[row]
+        low_top, high_top = tops[row] - max(change, 0), tops[row] + min(change, 0)
+        low[row], high[row] = low_top, high_top
+        low_wrong += weight if low_top <= 0 else 0
+        high_wrong += weight if high_top <= 0 else 0
+    return low_wrong, high_wrong
+
+
+@inlined
+def _is_covered(walk: Walk, level: int, face: int, cuts: int, bound: int) -> bool:
+    """Whether each of the box's 2^cuts cells has a proof of its own or enough wrong rows.
+
+    Cell 1 is the box, and cell c has the halves 2c and 2c + 1. What holds for a cell holds for its halves.
+    """
+    m, depth, gap = walk.centres.shape[1], walk.levels[level, DEPTH], bound - walk.levels[level, WRONG]
+    weights, scratch = _column(walk, level, WEIGHT), walk.scratch
+    walk.cells[0], waiting = 1 << 4, int(gap > 0)  # each with its number of halvings in the low four bits
+    while waiting:
+        waiting -= 1
+        cell, step = walk.cells[waiting] >> 4, walk.cells[waiting] & 15
+        if step == cuts:
+            return False
+        tops = scratch[2 * step + (cell & 1)] if step else _column(walk, level, TOP)
+        entries = _column(walk, level, ENTRIES + _axis(depth + step, face, m))
+        shift = HALVINGS - (depth + step) // (m - 1)
+        wrong = _halve(tops, entries, shift, weights, scratch[2 * step + 2], scratch[2 * step + 3])
+        for side in range(2):
+            walk.cells[waiting] = (2 * cell + side) << 4 | step + 1
+            waiting += int(wrong[side] < gap) & int(walk.proved[level, 2 * cell + side] == 0)
+    return True
+
+
+@inlined
+def _cite(walk: Walk, lemmas: Lemmas, level: int, lemma: int, bound: int) -> int:
+    """The lemma's rows, and the wrong rows that are not among them, must reach the bound together."""
+    for side in range(lemmas.ends[lemma, 1], lemmas.ends[lemma + 1, 1]):
+        lowest = 0
+        for axis in range(walk.centres.shape[1]):
+            entry = lemmas.sides[side, axis]
+            lowest += entry * walk.centres[level, axis] - abs(entry) * walk.halves[level, axis]
+        if lowest < 0:
+            return OUT_OF_SCOPE
+    others = walk.levels[level, WRONG]
+    for row in lemmas.members[lemmas.ends[lemma, 0] : lemmas.ends[lemma + 1, 0]]:
+        if walk.place[row] < walk.levels[level, FALLEN] and walk.fallen[walk.place[row]] == row:
+            others -= walk.weights[row]
+    return FINE if lemmas.least[lemma] >= bound - others else TOO_WEAK
+
+
+@bare_kernel
+def follow(walk: Walk, lemmas: Lemmas, steps: Array, level: int, face: int, bound: int) -> tuple[int, int, int]:
+    """Follow `steps` from the open box at `level`, or at level 0 from the face that level 1 describes.
+
+    Returns a verdict, the level reached (0 once the face is proved) and the number of bytes used.
+    """
+    m, at = walk.centres.shape[1], 0
+    if level == 0:
+        level = 1
+        _sort_rows(walk, level)
+    while at < len(steps) and level:
+        step, here = int(steps[at]), walk.levels[level]
+        opens, ends = 1 <= step <= MAX_CUTS, END <= step <= END + MAX_CUTS
+        if (opens or ends) and here[DEPTH] + step % END > HALVINGS * (m - 1):
+            return TOO_DEEP, level, at
+        if opens and at + 2 <= len(steps) and int(steps[at + 1]) >> step == 0:
+            if here[START] + 2 * (ENTRIES + m) * here[STRIDE] > len(walk.lists):
+                return NO_ROOM, level, at
+            _open_cell(walk, level + 1, face, step, int(steps[at + 1]))
+            _sort_rows(walk, level + 1)
+            level, at = level + 1, at + 2
+        elif ends:
+            if not _is_covered(walk, level, face, step - END, bound):
+                return UNCOVERED, level, at
+            level, at = level - 1, at + 1
+        elif step == CITE and at + 4 <= len(steps):
+            lemma = int(steps[at + 1]) | int(steps[at + 2]) << 8 | int(steps[at + 3]) << 16
+            verdict = _cite(walk, lemmas, level, lemma, bound) if lemma < len(lemmas.least) else MALFORMED
+            if verdict != FINE:
+                return verdict, level, at
+            level, at = level - 1, at + 4
+        else:
+            return MALFORMED, level, at
+    return FINE, level, at
