@@ -11,12 +11,26 @@ if TYPE_CHECKING:
     from exact01.base.progress import Progress
     from exact01.base.result import Result
     from exact01.base.rules import LinearClassifier
+    from exact01.proof.check import Verdict
+    from exact01.verification import verify
 
-__all__ = ["InputError", "LinearClassifier", "Progress", "Result", "SolverError", "__version__", "solve"]
+__all__ = [
+    "InputError",
+    "LinearClassifier",
+    "Progress",
+    "Result",
+    "SolverError",
+    "Verdict",
+    "__version__",
+    "solve",
+    "verify",
+]
 
 # Imported on first use, so that `exact01 --help` does not wait for NumPy.
 _HOMES = {
     "solve": "exact01.api",
+    "verify": "exact01.verification",
+    "Verdict": "exact01.proof.check",
     "LinearClassifier": "exact01.base.rules",
     "Progress": "exact01.base.progress",
     "Result": "exact01.base.result",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -26,6 +27,7 @@ def solve(
     time_limit: float | None = None,
     threads: int | None = None,
     seed: int = 0,
+    certificate: str | os.PathLike[str] | None = None,
     progress: ProgressCallback | None = None,
 ) -> Result:
     """Find the linear classifier with the fewest errors on `X` and `y`, over all real weights.
@@ -46,6 +48,7 @@ def solve(
         time_limit: Seconds after which to return the best classifier so far and a proved lower bound.
         threads: By default, every core.
         seed: Changes the path of the search, never the optimum.
+        certificate: A file in which to write a proof of the result, for `verify` to check.
         progress: Called with a `Progress` as the search goes on.
 
     Returns:
@@ -74,6 +77,7 @@ def solve(
         time_limit=time_limit,
         threads=threads,
         seed=seed,
+        certificate=certificate,
         progress=progress,
     )
     # Imported last, so that bad input is refused without waiting for numba.

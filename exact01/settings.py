@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Real
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from exact01.base.arraylike import to_vector
+from exact01.base.certifying import certificate_path
 from exact01.base.dataset import Dataset
 from exact01.base.errors import InputError
 from exact01.base.progress import ProgressCallback
@@ -32,6 +34,8 @@ def checked_options(
     time_limit: float | None = None,
     threads: int | None = None,
     seed: int = 0,
+    certificate: Any = None,
+    reading: Mapping[str, object] | None = None,
     progress: ProgressCallback | None = None,
 ) -> Options:
     if not isinstance(fit_intercept, bool | np.bool_):
@@ -47,6 +51,8 @@ def checked_options(
         time_limit=None if time_limit is None else _seconds(time_limit),
         threads=None if threads is None else _whole("threads", threads, 1, MAX_THREADS),
         seed=_whole("seed", seed, 0, MAX_SEED),
+        certificate=None if certificate is None else certificate_path(certificate),
+        reading=reading or {},
         progress=progress,
     )
 

@@ -9,7 +9,7 @@ from exact01.base.dataset import Label
 from exact01.base.errors import SolverError
 from exact01.base.numbers import Exact, exact_text, json_number
 from exact01.base.rules import LinearClassifier
-from exact01.base.text import counted, listed
+from exact01.base.text import counted, listed, printable
 from exact01.base.version import __version__
 
 Status = Literal["optimal", "time_limit", "interrupted", "heuristic"]
@@ -37,6 +37,7 @@ class Result:
     float_safe: bool = True
     warnings: tuple[str, ...] = ()
     version: str = __version__
+    certificate: str | None = None  # the file that holds the proof, if one was written
 
     def __post_init__(self) -> None:
         if self.lower_bound > self.errors or (self.status == "optimal") != (self.lower_bound == self.errors):
@@ -80,6 +81,8 @@ class Result:
                 lines[title] = f"{listed([row + first_row for row in rows])} (counted from {first_row})"
         if not self.float_safe:
             lines["float64"] = "may not reproduce this count: evaluate the classifier exactly"
+        if self.certificate is not None:
+            lines["certificate"] = printable(self.certificate)
         lines["time"] = f"{self.seconds:.3f} s (engine {self.engine})"
         return "\n".join(f"{title:<13}{text}" for title, text in lines.items())
 
@@ -103,6 +106,7 @@ class Result:
             "intercept": exact_text(self.classifier.intercept),
             "float_safe": self.float_safe,
             "warnings": list(self.warnings),
+            "certificate": self.certificate,
             "engine": self.engine,
             "seconds": self.seconds,
             "seed": self.seed,

@@ -6,6 +6,7 @@ import argparse
 import json
 import math
 import sys
+import time
 from typing import TYPE_CHECKING, Any
 
 from exact01.base.errors import InputError, SolverError
@@ -17,13 +18,17 @@ from exact01.cli.records import csv_text, table_text
 from exact01.linear.options import ENGINES
 
 if TYPE_CHECKING:
+    from exact01.base.dataset import Dataset
+    from exact01.base.result import Result
     from exact01.data.suites import Entry
+    from exact01.linear.options import Options
 
 DEFAULT_TIME_LIMIT = 10.0
 TABLE_COLUMNS = ("name", "n", "d", "status", "errors", "lower_bound", "seconds", "expected", "check")
 COLUMNS = (*TABLE_COLUMNS, "expected_status", "engine", "data_hash", "message")
+VERIFY_COLUMNS = ("verified", "verify_seconds", "certificate_bytes")
 # The statuses of a set that change the exit status, the gravest first.
-EXIT_STATUSES = {"interrupted": 130, "failed": 3, "bad_input": 2}
+EXIT_STATUSES = {"interrupted": 130, "failed": 3, "bad_input": 2, "rejected": 1}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,6 +48,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--threads", type=int, metavar="N", help="threads for each set (default: every core)")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="seed of the search (default: 0)")
+    parser.add_argument(
+        "--verify", action="store_true", help="write a certificate for each set, and check it"
+    )
     output = parser.add_mutually_exclusive_group()
     output.add_argument("--csv", action="store_true", help="print CSV instead of a table")
     output.add_argument("--json", action="store_true", help="print one JSON object instead of a table")
@@ -64,12 +72,12 @@ def run(args: argparse.Namespace) -> int:
             break
     _report(records, args)
     statuses = {record["status"] for record in records}
+    statuses |= {"rejected" for record in records if record.get("verified") == "REJECTED"}
     return next((code for status, code in EXIT_STATUSES.items() if status in statuses), 0)
 
 
 def _measure(entry: Entry, args: argparse.Namespace) -> dict[str, Any]:
     """One row of the report. A set that fails gets a row too, so that it does not cost the others."""
-    from exact01.linear.solver import solve_dataset
     from exact01.settings import checked_options
 
     try:
@@ -79,7 +87,7 @@ def _measure(entry: Entry, args: argparse.Namespace) -> dict[str, Any]:
     # A bad option is no fault of this set, so its error ends the whole run.
     options = checked_options(dataset, engine=args.engine, progress=_relay, **_settings(args))
     try:
-        result = solve_dataset(dataset, options)
+        result, verification = _solve(entry, dataset, options, args.verify)
     except (InputError, SolverError) as error:
         return _failure(entry, error)
     for warning in result.warnings:
@@ -95,7 +103,35 @@ def _measure(entry: Entry, args: argparse.Namespace) -> dict[str, Any]:
         check=entry.expected.verdict(result.errors, result.lower_bound) if entry.expected else None,
         engine=result.engine,
         data_hash=result.data_hash,
+        **verification,
     )
+
+
+def _solve(entry: Entry, dataset: Dataset, options: Options, verify: bool) -> tuple[Result, dict[str, Any]]:
+    """The result and, with `verify`, the figures of its certificate, which is not kept."""
+    from dataclasses import replace
+    from pathlib import Path
+    from tempfile import TemporaryDirectory
+
+    from exact01.linear.solver import solve_dataset
+    from exact01.verification import verify_file
+
+    if not verify:
+        return solve_dataset(dataset, options), {}
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "certificate")
+        result = solve_dataset(dataset, replace(options, certificate=path))
+        if result.status == "interrupted":
+            return result, {}
+        if result.certificate is None:
+            raise SolverError(result.warnings[-1])
+        start = time.perf_counter()
+        verdict = verify_file(path, lambda header: dataset)
+        seconds, size = round(time.perf_counter() - start, 6), path.stat().st_size
+    backed = (verdict.errors, verdict.lower_bound) == (result.errors, result.lower_bound)
+    if not backed:
+        note(f"error: {entry.name}: {verdict.reason or 'the certificate proves another result'}")
+    return result, dict(zip(VERIFY_COLUMNS, ("valid" if backed else "REJECTED", seconds, size), strict=True))
 
 
 def _failure(entry: Entry, error: InputError | SolverError) -> dict[str, Any]:
@@ -119,15 +155,17 @@ def _settings(args: argparse.Namespace) -> dict[str, Any]:
 
 def _report(records: list[dict[str, Any]], args: argparse.Namespace) -> None:
     disagreements = [record["name"] for record in records if record["check"] == "DISAGREES"]
+    extra = VERIFY_COLUMNS if args.verify else ()
+    records = [{**record, **{column: record.get(column) for column in extra}} for record in records]
     if args.json:
         report = {"results": records, "disagreements": disagreements, "version": __version__}
         # JSON has no infinity: null stands for no limit.
         limit = args.time_limit if math.isfinite(args.time_limit) else None
         print(json.dumps({**report, **_settings(args), "time_limit": limit}))
     elif args.csv:
-        print(csv_text(records, COLUMNS), end="")
+        print(csv_text(records, COLUMNS + extra), end="")
     else:
-        print(table_text(records, TABLE_COLUMNS), end="")
+        print(table_text(records, TABLE_COLUMNS + extra), end="")
     if disagreements:
         warn(f"the recorded errors are contradicted on {', '.join(disagreements)}")
 

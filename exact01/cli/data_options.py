@@ -3,13 +3,28 @@
 from __future__ import annotations
 
 import argparse
-from typing import TYPE_CHECKING
+import shlex
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from exact01.data.delimited import Dialect
     from exact01.data.selection import Selection
 
 DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+# The options below, as a certificate records them: the default of each, and what else it may be.
+_READING: dict[str, tuple[object, tuple[type, ...]]] = {
+    "label": (None, (str,)),
+    "positive": (None, (str,)),
+    "features": (None, (list,)),
+    "drop": (None, (list,)),
+    "missing": ("error", (str,)),
+    "weights": (None, (str,)),
+    "class_weight": (None, (str, dict)),
+    "header": (None, (bool,)),
+    "delimiter": (None, (str,)),
+    "decimal_comma": (False, (bool,)),
+}
+READING_DEFAULTS = {name: default for name, (default, _) in _READING.items()}
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
@@ -99,3 +114,37 @@ def selection_from(args: argparse.Namespace) -> Selection:
         class_weight=args.class_weight,
         missing=args.missing,
     )
+
+
+def reading_options(args: argparse.Namespace) -> dict[str, Any]:
+    """Those that differ from their defaults."""
+    return {
+        name: value for name, default in READING_DEFAULTS.items() if (value := vars(args)[name]) != default
+    }
+
+
+def are_reading_options(reading: object) -> bool:
+    """Whether JSON from a file has the shape that `reading_options` gives."""
+
+    def fits(name: str, value: Any) -> bool:
+        items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        return isinstance(value, _READING[name][1]) and all(isinstance(item, str) for item in items)
+
+    return isinstance(reading, dict) and all(
+        name in _READING and fits(name, reading[name]) for name in reading
+    )
+
+
+def reading_words(reading: dict[str, Any]) -> list[str]:
+    """
+    >>> reading_words({"drop": ["id", "x y"], "header": False, "class_weight": {"a": "2"}})
+    ['--drop', "'id,x y'", '--no-header', '--class-weight', 'a=2']
+    """
+    words = []
+    for name, value in reading.items():
+        words.append(("--no-" if value is False else "--") + name.replace("_", "-"))
+        if isinstance(value, dict):
+            value = [f"{label}={weight}" for label, weight in value.items()]
+        if not isinstance(value, bool):
+            words.append(shlex.quote(value if isinstance(value, str) else ",".join(value)))
+    return words

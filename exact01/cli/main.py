@@ -19,6 +19,7 @@ from exact01.cli.console import note
 
 COMMANDS = {
     "solve": "find the linear classifier with the fewest errors",
+    "verify": "check a certificate against its data",
     "instances": "list the bundled instances",
     "bench": "solve several instances or files and tabulate the results",
 }

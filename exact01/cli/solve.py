@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+from exact01.base.errors import InputError
 from exact01.base.text import counted
 from exact01.cli.console import warn
-from exact01.cli.data_options import add_data_options
+from exact01.cli.data_options import add_data_options, reading_options
 from exact01.cli.live import LiveProgress
-from exact01.cli.main import INTERRUPTED
+from exact01.cli.main import FAILED, INTERRUPTED
 from exact01.cli.search_options import add_search_options
 
 if TYPE_CHECKING:
@@ -33,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group = parser.add_argument_group("output")
     group.add_argument("--test", metavar="FILE", help="also count the classifier's errors on these rows")
+    group.add_argument("--certificate", metavar="FILE", help="write a proof that exact01 verify can check")
     group.add_argument("--json", action="store_true", help="print one JSON object, with every wrong row")
 
 
@@ -42,6 +45,7 @@ def run(args: argparse.Namespace) -> int:
     from exact01.data.held_out import evaluate
     from exact01.settings import checked_options
 
+    _protect_inputs(args)
     dataset, test_set = load(args, args.test)
     with LiveProgress() as progress:
         options = checked_options(
@@ -52,6 +56,8 @@ def run(args: argparse.Namespace) -> int:
             time_limit=args.time_limit,
             threads=args.threads,
             seed=args.seed,
+            certificate=args.certificate,
+            reading=reading_options(args),
             progress=progress,
         )
         # Imported last, so that bad input is refused without waiting for numba.
@@ -62,7 +68,16 @@ def run(args: argparse.Namespace) -> int:
         warn(warning)
     test = None if test_set is None else evaluate(result.classifier, test_set)
     print(json_report(result, test) if args.json else text_report(result, test))
-    return INTERRUPTED if result.status == "interrupted" else 0
+    if result.status == "interrupted":
+        return INTERRUPTED
+    return FAILED if options.certificate and not result.certificate else 0
+
+
+def _protect_inputs(args: argparse.Namespace) -> None:
+    for path in (args.data, args.test, args.start):
+        is_file = path and args.certificate and os.path.isfile(path) and os.path.isfile(args.certificate)
+        if is_file and os.path.samefile(path, args.certificate):
+            raise InputError(f"the certificate would overwrite {path}")
 
 
 def json_report(result: Result, test: HeldOut | None) -> str:

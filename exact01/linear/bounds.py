@@ -3,8 +3,11 @@
 import threading
 from collections.abc import Sequence
 
+import numpy as np
+
 from exact01.exact.rows import Direction
 from exact01.linear.problem import Problem
+from exact01.linear.recording.facts import Fact, Tree
 
 
 class Bounds:
@@ -16,6 +19,7 @@ class Bounds:
         self.upper = problem.ceiling
         self.lower = 0
         self.prover: str | None = None
+        self.fact: Fact | None = None  # the proof of `lower`, if one was recorded
         self._lock = threading.Lock()
 
     @property
@@ -31,7 +35,9 @@ class Bounds:
                 self.best, self.upper = tuple(direction), wrong
         return improves
 
-    def prove(self, lower: int, engine: str) -> None:
+    def prove(self, lower: int, engine: str, tree: Tree | None = None) -> None:
         with self._lock:
             if lower > self.lower:
+                # The proof goes first, so that Ctrl-C cannot leave a bound without one.
+                self.fact = tree and Fact(np.arange(len(self.problem.rows)), lower, tree)
                 self.lower, self.prover = lower, engine

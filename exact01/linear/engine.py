@@ -7,6 +7,7 @@ from exact01.base.limits import Limits
 from exact01.base.schedule import Task
 from exact01.exact.bases import Conditioned
 from exact01.linear.bounds import Bounds
+from exact01.linear.recording.spool import Spool
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +18,7 @@ class Job:
     conditioned: Conditioned
     limits: Limits
     seed: int
+    spool: Spool | None = None  # given if the engines are to record their proofs
 
 
 class Engine(Protocol):

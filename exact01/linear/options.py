@@ -1,7 +1,9 @@
 """How to solve a linear problem."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from fractions import Fraction
+from pathlib import Path
 
 from exact01.base.progress import ProgressCallback
 
@@ -18,4 +20,6 @@ class Options:
     time_limit: float | None = None
     threads: int | None = None
     seed: int = 0
+    certificate: Path | None = None
+    reading: Mapping[str, object] = field(default_factory=dict)  # how the data was read, for a certificate
     progress: ProgressCallback | None = None

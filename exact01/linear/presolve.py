@@ -18,6 +18,14 @@ class Presolved:
     problem: Problem
     forced: int
     points: Rows  # the distinct nonzero (x, 1), without their labels
+    order: Ints  # of the data's rows, with equal points together
+    starts_run: Bools
+
+    def groups(self) -> Ints:
+        """For each row of the data, the number of its point. The problem's rows are in that order."""
+        groups = np.empty_like(self.order)
+        groups[self.order] = np.cumsum(self.starts_run) - 1
+        return groups
 
 
 def _runs_of_equal_points(features: ExactMatrix) -> tuple[Ints, Bools]:
@@ -54,6 +62,5 @@ def presolve(dataset: Dataset, fit_intercept: bool) -> Presolved:
     excess = np.where(is_zero, 0, positive - negative)
     kept = np.flatnonzero(excess)
     rows = everything.take(distinct[kept], np.sign(excess[kept]))
-    return Presolved(
-        Problem.of(rows, np.abs(excess[kept])), int(forced.sum()), everything.take(distinct[~is_zero])
-    )
+    problem = Problem.of(rows, np.abs(excess[kept]))
+    return Presolved(problem, int(forced.sum()), everything.take(distinct[~is_zero]), order, starts_run)

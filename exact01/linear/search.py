@@ -13,19 +13,23 @@ from exact01.linear.boxes.engine import NAME, Boxes
 from exact01.linear.engine import Engine, Job
 from exact01.linear.lines import LineSearch
 from exact01.linear.options import Options
+from exact01.linear.recording.facts import Line
+from exact01.linear.recording.spool import Spool
 
 
-def search(bounds: Bounds, options: Options, limits: Limits, on_step: Callable[[], None]) -> None:
+def search(
+    bounds: Bounds, options: Options, limits: Limits, on_step: Callable[[], None], spool: Spool | None = None
+) -> None:
     """May raise OutOfTime or KeyboardInterrupt, which leave `bounds` valid."""
     if bounds.closed:
         return
     limits.check()
-    job = Job(bounds, condition(bounds.problem.rows, limits), limits, options.seed)
+    job = Job(bounds, condition(bounds.problem.rows, limits), limits, options.seed, spool)
     white = job.conditioned.white
     if white.shape[1] == 1:
         for sign in (1, -1):
             bounds.offer(job.conditioned.to_original([sign]))
-        bounds.prove(bounds.upper, NAME)
+        bounds.prove(bounds.upper, NAME, Line(job.conditioned.basis))
         return
     limits.check()
     lines = LineSearch(job)

@@ -1,5 +1,6 @@
 """Data set in, result out: presolve, search, polish and recount."""
 
+from contextlib import closing
 from fractions import Fraction
 
 import numpy as np
@@ -16,6 +17,8 @@ from exact01.linear.fragility import float_warning
 from exact01.linear.options import Options
 from exact01.linear.polish import polish
 from exact01.linear.presolve import Presolved, presolve
+from exact01.linear.recording.certificate import certify
+from exact01.linear.recording.spool import Spool
 from exact01.linear.search import search
 from exact01.linear.warmup import warm_up
 
@@ -46,8 +49,15 @@ def _classifier(
 
 def solve_dataset(dataset: Dataset, options: Options) -> Result:
     """The linear classifier of least wrong weight, or at a time limit or Ctrl-C the best so far."""
+    if options.certificate is None:
+        return _solve(dataset, options, None)[0]
+    with closing(Spool(options.certificate.parent)) as spool:
+        return certify(options.certificate, dataset, options, *_solve(dataset, options, spool))
+
+
+def _solve(dataset: Dataset, options: Options, spool: Spool | None) -> tuple[Result, Presolved, Bounds]:
     tell = options.progress or (lambda progress: None)
-    warm_up(options.engine, lambda note: tell(Progress(None, 0, 0.0, note)))
+    warm_up(options.engine, lambda note: tell(Progress(None, 0, 0.0, note)), spool)
     limits = Limits(options.time_limit)
     presolved = presolve(dataset, options.fit_intercept)
     bounds = _first_bounds(presolved, options)
@@ -64,7 +74,7 @@ def solve_dataset(dataset: Dataset, options: Options) -> Result:
 
     try:
         on_step()
-        search(bounds, options, limits, on_step)
+        search(bounds, options, limits, on_step, spool)
     except KeyboardInterrupt:
         limits.stopped = True
     except OutOfTime:
@@ -77,7 +87,7 @@ def solve_dataset(dataset: Dataset, options: Options) -> Result:
     errors, lower_bound = int(dataset.weights[wrong].sum()), presolved.forced + bounds.lower
     status: Status = "optimal" if errors == lower_bound else "interrupted" if limits.stopped else "time_limit"
     warning = float_warning(classifier, dataset, signs)
-    return Result(
+    result = Result(
         status=status,
         errors=dataset.true_weight(errors),
         lower_bound=dataset.true_weight(lower_bound),
@@ -92,3 +102,4 @@ def solve_dataset(dataset: Dataset, options: Options) -> Result:
         warnings=() if warning is None else (warning,),
         seconds=limits.elapsed,
     )
+    return result, presolved, bounds

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from exact01.base.schedule import SOLO_WORK, WORK_PER_SECOND, Task
 from exact01.linear.engine import Job
+from exact01.linear.recording.facts import Tree
 
 Unit = TypeVar("Unit")
 
@@ -21,7 +22,10 @@ LEAST_TELLING_WORK = 100_000
 class Searcher(Protocol[Unit]):
     """One thread's means of searching units of work, which are small and can be pickled."""
 
-    def search(self, unit: Unit, cap: int, on_pause: Callable[[], None]) -> Iterator[int]:
+    def new_record(self) -> Tree | None:
+        """Where all the searchers of one sweep put its proof, if the job asks for one."""
+
+    def search(self, unit: Unit, cap: int, on_pause: Callable[[], None], record: Any) -> Iterator[int]:
         """Prove that nothing in `unit` beats both `cap` and the job's best, but for parts given away."""
 
     def give_away(self) -> list[Unit]:
@@ -39,6 +43,7 @@ class Sweep(Generic[Unit]):
         self.waiting = list(reversed(roots))
         self.unfinished = len(self.waiting)
         self.work = 0
+        self._record: Tree | None = None
         self._wanted = False
         self._lock = threading.Lock()
 
@@ -53,6 +58,8 @@ class Sweep(Generic[Unit]):
     def steps(self) -> Iterator[int]:
         """One thread's part. It ends when the whole sweep is finished or abandoned."""
         searcher = self.searcher()
+        with self._lock:
+            self._record = self._record or searcher.new_record()
         while self.unfinished and not self.abandoned:
             with self._lock:
                 unit = self.waiting.pop() if self.waiting else None
@@ -60,7 +67,7 @@ class Sweep(Generic[Unit]):
             if unit is None:
                 yield 0
                 continue
-            for work in searcher.search(unit, self.cap, lambda: self._share(searcher)):
+            for work in searcher.search(unit, self.cap, lambda: self._share(searcher), self._record):
                 self.work += work
                 yield work + 1
                 if self.abandoned:
@@ -69,7 +76,7 @@ class Sweep(Generic[Unit]):
                 self.unfinished -= 1
                 # The cutoff only falls, so every unit has been searched to at least its present value.
                 if not self.unfinished:
-                    self.bounds.prove(min(self.cap, self.bounds.upper), self.name)
+                    self.bounds.prove(min(self.cap, self.bounds.upper), self.name, self._record)
 
 
 class Sweeps(Generic[Unit]):

@@ -60,7 +60,9 @@ def _check_by_boxes(
         source = reader.number()
         if source == EARLIER:
             number = reader.number()
-            require(number < len(earlier) and number not in cited, "a lemma is not proved, or is listed twice")
+            require(
+                number < len(earlier) and number not in cited, "a lemma is not proved, or is listed twice"
+            )
             cited.add(number)
             names, least = earlier[number]
             members = np.searchsorted(fact.members, names).clip(max=len(rows) - 1)

@@ -93,7 +93,9 @@ class Reader:
     def integers(self, count: int) -> BigInts:
         data, width = self._list(count, count)
         starts = range(0, len(data), width)
-        return np.array([int.from_bytes(data[at : at + width], "little", signed=True) for at in starts], object)
+        return np.array(
+            [int.from_bytes(data[at : at + width], "little", signed=True) for at in starts], object
+        )
 
     def indices(self, size: int, most: int) -> Ints:
         """At most `most` numbers from 0 to `size` - 1."""

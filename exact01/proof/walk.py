@@ -22,7 +22,7 @@ TOP, WEIGHT, NAME, ENTRIES = range(4)
 
 
 class Lemmas(NamedTuple):
-    """Where its sides are positive, lemma k's members have `least[k]` wrong. `ends[k : k + 2]` delimit both."""
+    """Where its sides are positive, lemma k's members have `least[k]` wrong. `ends` delimits both."""
 
     least: Ints
     ends: Ints  # (lemmas + 1, 2)
@@ -44,10 +44,10 @@ class Walk(NamedTuple):
 
 
 @inlined
-def _column(walk: Walk, level: int, column: int) -> Ints:
+def _column(walk: Walk, level: int, column: int) -> slice:
     stride = walk.levels[level, STRIDE]
     start = walk.levels[level, START] + column * stride
-    return walk.lists[start : start + stride]
+    return slice(start, start + stride)
 
 
 @inlined
@@ -64,13 +64,13 @@ def _sort_rows(walk: Walk, level: int) -> None:
     for row in range(above[STRIDE]):
         tops[row] = bottoms[row] = m * UNIT
     for axis in range(m):
-        entries = _column(walk, level - 1, ENTRIES + axis)
+        entries = walk.lists[_column(walk, level - 1, ENTRIES + axis)]
         centre, half = walk.centres[level, axis], walk.halves[level, axis]
         for row in range(len(entries)):
             middle, reach = entries[row] * centre, abs(entries[row]) * half
             tops[row] += middle + reach
             bottoms[row] += middle - reach
-    names, count, fallen = _column(walk, level - 1, NAME), 0, above[FALLEN]
+    names, count, fallen = walk.lists[_column(walk, level - 1, NAME)], 0, above[FALLEN]
     for row in range(above[COUNT]):
         staying[count], walk.fallen[fallen] = row, names[row]
         count += int(bottoms[row] <= 0) & int(tops[row] > 0)
@@ -81,7 +81,10 @@ def _sort_rows(walk: Walk, level: int) -> None:
         walk.place[walk.fallen[at]] = at
     here[START], here[STRIDE] = above[START] + (ENTRIES + m) * above[STRIDE], (count + PAD - 1) & -PAD
     for column in range(ENTRIES + m):
-        source, target = tops if column == TOP else _column(walk, level - 1, column), _column(walk, level, column)
+        source, target = (
+            tops if column == TOP else walk.lists[_column(walk, level - 1, column)],
+            walk.lists[_column(walk, level, column)],
+        )
         for row in range(count):
             target[row] = source[staying[row]]
         target[count:] = 0
@@ -124,15 +127,15 @@ def _is_covered(walk: Walk, level: int, face: int, cuts: int, bound: int) -> boo
     Cell 1 is the box, and cell c has the halves 2c and 2c + 1. What holds for a cell holds for its halves.
     """
     m, depth, gap = walk.centres.shape[1], walk.levels[level, DEPTH], bound - walk.levels[level, WRONG]
-    weights, scratch = _column(walk, level, WEIGHT), walk.scratch
+    weights, scratch = walk.lists[_column(walk, level, WEIGHT)], walk.scratch
     walk.cells[0], waiting = 1 << 4, int(gap > 0)  # each with its number of halvings in the low four bits
     while waiting:
         waiting -= 1
         cell, step = walk.cells[waiting] >> 4, walk.cells[waiting] & 15
         if step == cuts:
             return False
-        tops = scratch[2 * step + (cell & 1)] if step else _column(walk, level, TOP)
-        entries = _column(walk, level, ENTRIES + _axis(depth + step, face, m))
+        tops = scratch[2 * step + (cell & 1)] if step else walk.lists[_column(walk, level, TOP)]
+        entries = walk.lists[_column(walk, level, ENTRIES + _axis(depth + step, face, m))]
         shift = HALVINGS - (depth + step) // (m - 1)
         wrong = _halve(tops, entries, shift, weights, scratch[2 * step + 2], scratch[2 * step + 3])
         for side in range(2):
@@ -159,7 +162,9 @@ def _cite(walk: Walk, lemmas: Lemmas, level: int, lemma: int, bound: int) -> int
 
 
 @bare_kernel
-def follow(walk: Walk, lemmas: Lemmas, steps: Array, level: int, face: int, bound: int) -> tuple[int, int, int]:
+def follow(
+    walk: Walk, lemmas: Lemmas, steps: Array, level: int, face: int, bound: int
+) -> tuple[int, int, int]:
     """Follow `steps` from the open box at `level`, or at level 0 from the face that level 1 describes.
 
     Returns a verdict, the level reached (0 once the face is proved) and the number of bytes used.

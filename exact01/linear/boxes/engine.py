@@ -11,6 +11,7 @@ from exact01.linear.boxes.frame import Frame
 from exact01.linear.boxes.lemmas import Lemmas
 from exact01.linear.boxes.search import Goal, search_box
 from exact01.linear.boxes.shape import QUICK, THOROUGH, Recipe, turn_towards
+from exact01.linear.boxes.trail import BoxRecord
 from exact01.linear.boxes.walker import Box, Walker
 from exact01.linear.engine import Job
 from exact01.linear.lines import LineSearch
@@ -26,8 +27,13 @@ class _Searcher:
         self.job = job
         self.walker = Walker(frame, np.arange(len(frame.quantised)), lemmas)
 
-    def search(self, unit: Box, cap: int, on_pause: Callable[[], None]) -> Iterator[int]:
-        goal = Goal(self.job.bounds, cap)
+    def new_record(self) -> BoxRecord | None:
+        return self.walker.new_record()
+
+    def search(
+        self, unit: Box, cap: int, on_pause: Callable[[], None], record: BoxRecord | None
+    ) -> Iterator[int]:
+        goal = Goal(self.job.bounds, cap, record)
         return search_box(self.walker, unit, goal, self.job.limits, lambda walker: on_pause())
 
     def give_away(self) -> list[Box]:
@@ -38,7 +44,7 @@ class Boxes(Sweeps[Box]):
     """Starts in a quickly made frame, and as the search grows long, tries better ones on a low threshold."""
 
     def __init__(self, job: Job, lines: LineSearch) -> None:
-        self.job, self._lines, self._lemmas = job, lines, Lemmas(job.bounds.problem)
+        self.job, self._lines, self._lemmas = job, lines, Lemmas(job.bounds.problem, spool=job.spool)
         faces = Box.faces(job.conditioned.rows.width)
         super().__init__(job, NAME, faces, self._searcher_for(QUICK), max(1, job.bounds.upper // 8))
 

@@ -23,6 +23,7 @@ from exact01.linear.boxes.layout import (
 )
 from exact01.linear.boxes.levels import classify, list_fallen, pack, padded, rebuild, row_at
 from exact01.linear.boxes.rounds import make_round, order_round
+from exact01.linear.boxes.trail import Log, is_full, note_end, note_entry
 
 # Lanes lose a bit with each halving of all axes. They are rebuilt after this many at the latest,
 # and sooner at levels that take so little of the work that it costs nothing.
@@ -190,11 +191,12 @@ def _enter(table: Table, learnt: Learnt, stack: Stack, index: int, entry: int) -
 
 
 @bare_kernel
-def advance(table: Table, learnt: Learnt, stack: Stack, work: int) -> int:
+def advance(table: Table, learnt: Learnt, stack: Stack, work: int, log: Log | None) -> int:
     """Search on for about `work` vector operations, and say why it stopped.
 
     After TIED the top level is the tied box: the caller may close it by lowering `top`, and must do so
     at the greatest depth. After FULL the caller enlarges the arena and the list of open lemmas.
+    Without a `log`, numba compiles none of the recording.
     """
     state, free = stack.state[0], len(stack.best) - 1
     stop = state.work + work
@@ -205,7 +207,11 @@ def advance(table: Table, learnt: Learnt, stack: Stack, work: int) -> int:
             make_round(stack, index)
             if level.age == 0:
                 order_round(stack, index)
+        if log is not None and is_full(log):
+            return PAUSED
         if level.pending == 0:
+            if log is not None:
+                note_end(log, stack, index)
             state.top -= 1
             continue
         if state.work >= stop:
@@ -214,7 +220,10 @@ def advance(table: Table, learnt: Learnt, stack: Stack, work: int) -> int:
         if lanes_end > len(stack.arena) or level.lemma_end + state.known > len(stack.open_lemmas):
             return FULL
         level.pending -= 1
-        if _enter(table, learnt, stack, index + 1, stack.pending[index, level.pending]):
+        is_open = _enter(table, learnt, stack, index + 1, stack.pending[index, level.pending])
+        if log is not None:
+            note_entry(log, stack, index + 1, is_open)
+        if is_open:
             state.top += 1
             child = stack.levels[index + 1]
             if _needs_report(table, stack, level, child):

@@ -10,6 +10,8 @@ from exact01.base.arrays import Ints
 from exact01.exact.rows import Direction
 from exact01.linear.boxes.kernel import lemmas_within
 from exact01.linear.problem import Problem
+from exact01.linear.recording.facts import Fact, Local
+from exact01.linear.recording.spool import Spool
 
 # Beyond this a proved fact still closes the box that asked for it, but is not kept.
 MAX_STORE_BYTES = 64 << 20
@@ -21,6 +23,7 @@ class Lemma:
 
     least: int
     witness: Direction | None
+    proof: Fact | Local | None = None  # may be left out unless a certificate is being recorded
 
     def settles(self, gap: int) -> bool:
         """Whether it says if the optimum reaches `gap`."""
@@ -33,8 +36,9 @@ class Lemmas:
     A lemma with a `scope` holds only in that region, and is used only by whoever asks with that scope.
     """
 
-    def __init__(self, problem: Problem, data_rows: int | None = None) -> None:
-        self.problem = problem
+    def __init__(self, problem: Problem, data_rows: int | None = None, spool: Spool | None = None) -> None:
+        self.problem, self.spool = problem, spool
+        self.proofs: list[Fact | Local | None] = []
         # Any later rows are the sides of boxes, which a relaxation added.
         self.data_rows = len(problem.rows) if data_rows is None else data_rows
         self.words = (len(problem.rows) + 63) // 64
@@ -77,5 +81,6 @@ class Lemmas:
                 self._everywhere = np.concatenate([self._everywhere, self._everywhere])
             self.members[number], self.least[number] = members, lemma.least
             self._everywhere[number] = scope is None
+            self.proofs.append(lemma.proof)
             self.count += 1
             return number

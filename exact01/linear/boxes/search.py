@@ -21,8 +21,10 @@ from exact01.linear.boxes import layout, ties
 from exact01.linear.boxes.frame import Frame
 from exact01.linear.boxes.lemmas import Lemma, Lemmas
 from exact01.linear.boxes.removal import least_removal
+from exact01.linear.boxes.trail import BoxRecord
 from exact01.linear.boxes.walker import Box, Walker
 from exact01.linear.problem import Problem
+from exact01.linear.recording.facts import Fact, Line, Local, Tree
 
 SLICE_WORK = 1_500_000  # a few milliseconds
 # What the exact handling of a tie costs in Python, in the kernel's units of work.
@@ -34,8 +36,8 @@ FEW_ROWS, FEW_WRONG = 12, 2
 class Goal:
     """A search for directions that get less than `cap` wrong, and less than the best one in `bounds`."""
 
-    def __init__(self, bounds: Bounds, cap: int) -> None:
-        self.bounds, self.cap = bounds, cap
+    def __init__(self, bounds: Bounds, cap: int, record: BoxRecord | None = None) -> None:
+        self.bounds, self.cap, self.record = bounds, cap, record
 
     @property
     def cutoff(self) -> int:
@@ -46,7 +48,7 @@ def search_box(
     walker: Walker, box: Box, goal: Goal, limits: Limits, on_pause: Callable[[Walker], None] | None = None
 ) -> Steps[None]:
     """When this ends, no direction in `box` gets less than `goal.cutoff` wrong (but for parts given away)."""
-    walker.load(box, goal.cutoff)
+    walker.load(box, goal.cutoff, goal.record)
     while True:
         reason, work = walker.advance(goal.cutoff, SLICE_WORK)
         if find := walker.take_find():
@@ -69,15 +71,19 @@ def _solve(
     """The optimum of the named rows if it is below `cutoff`, else the proof that it is not."""
     bounds = Bounds(Problem(lemmas.problem.rows.take(names), lemmas.problem.weights[names], cutoff))
     yield TIE_WORK + TIE_ROW_WORK * len(names)
+    tree: Tree | None = Line(conditioned.basis)
     if conditioned.rows.width == 1:
         for sign in (1, -1):
             bounds.offer(conditioned.to_original([sign]))
     else:
         walker = Walker(Frame.of(conditioned), names, lemmas)
+        tree = record = walker.new_record()
         for box in Box.faces(conditioned.rows.width):
             if not bounds.closed:
-                yield from search_box(walker, box, Goal(bounds, cutoff), limits)
-    return Lemma(bounds.upper, bounds.best)
+                yield from search_box(walker, box, Goal(bounds, cutoff, record), limits)
+    return Lemma(
+        bounds.upper, bounds.best, Fact(names, bounds.upper, tree) if tree and bounds.upper else None
+    )
 
 
 def _lemma(tie: ties.Tie, lemmas: Lemmas, gap: int, limits: Limits) -> Steps[Lemma]:
@@ -103,17 +109,39 @@ def _is_small(near: ties.NearTie, walker: Walker, gap: int) -> bool:
     return few_wrong or data_rows <= FEW_ROWS or data_rows == walker.lemmas.data_rows
 
 
+def _local(lemma: Lemma, near: ties.NearTie, walker: Walker, problem: Problem) -> Lemma:
+    """Restate a lemma on `problem`, which is `near` within a box, for the walker's own rows."""
+    fact = lemma.proof
+    proof = (
+        Local(walker.names[near.rows], problem.rows, problem.ceiling, fact)
+        if isinstance(fact, Fact)
+        else None
+    )
+    return Lemma(lemma.least, lemma.witness, proof)
+
+
+def _remove_within(near: ties.NearTie, walker: Walker, box: Box, gap: int, limits: Limits) -> Steps[Lemma]:
+    problem = near.within(box, walker.weights, gap)
+    lemma = yield from least_removal(problem, limits, record=walker.lemmas.spool is not None)
+    return _local(lemma, near, walker, problem)
+
+
 def _bound_within(near: ties.NearTie, walker: Walker, box: Box, gap: int, limits: Limits) -> Steps[Lemma]:
     """A lemma on nearly tied rows that holds within `box`. Its witness is a point of the frame."""
     if _is_small(near, walker, gap):
-        return (yield from least_removal(near.within(box, walker.weights, gap), limits))
+        return (yield from _remove_within(near, walker, box, gap, limits))
     problem, data_rows = near.within(box, walker.weights, gap, only_along=True), walker.count_data(near.rows)
     names = np.arange(len(problem.rows))
     conditioned = condition(problem.rows, limits, preferred=names < data_rows)
-    return (yield from _solve(conditioned, names, Lemmas(problem, data_rows), gap, limits))
+    lemma = yield from _solve(
+        conditioned, names, Lemmas(problem, data_rows, walker.lemmas.spool), gap, limits
+    )
+    return _local(lemma, near, walker, problem)
 
 
-def _settle_near_tie(near: ties.NearTie, walker: Walker, goal: Goal, gap: int, limits: Limits) -> Steps[int]:
+def _settle_near_tie(
+    near: ties.NearTie, walker: Walker, goal: Goal, gap: int, limits: Limits
+) -> Steps[Lemma]:
     """A bound on the rows within the top box, from as large a box around it as will reach `gap`."""
     top, dependent = int(walker.state["top"]), near.dependent()
     if len(dependent):
@@ -127,37 +155,36 @@ def _settle_near_tie(near: ties.NearTie, walker: Walker, goal: Goal, gap: int, l
             if (number := walker.lemmas.add(names, lemma, scope)) is not None:
                 walker.take_up(np.array([number]), level)
             if lemma.least >= gap:
-                return lemma.least
+                return lemma
     lemma = yield from _bound_within(near, walker, walker.box_at(top), gap, limits)
     if lemma.witness:
         goal.bounds.offer(walker.frame.to_original(lemma.witness))
-    return lemma.least
+    return lemma
 
 
 def _settle_tie(walker: Walker, goal: Goal, limits: Limits) -> Steps[None]:
     """Close the walker's top box if that can be proved; otherwise leave it to be halved again."""
     box, wrong, undecided = walker.top()
-    lemmas, frame, width, least = walker.lemmas, walker.frame, len(box.centre), 0
+    lemmas, frame, width, lemma = walker.lemmas, walker.frame, len(box.centre), Lemma(0, None)
     yield TIE_WORK + TIE_ROW_WORK * len(undecided)
     tie = ties.Tie(lemmas.problem, walker.names[undecided])
     if tie.rank < width and (gap := goal.cutoff - wrong) > 0:
         lemma = yield from _lemma(tie, lemmas, gap, limits)
-        least = lemma.least
-        if least < gap:
+        if lemma.least < gap:
             goal.bounds.offer(ties.lift(tie, lemma.witness, frame, box))
     walker.take_up(lemmas.within(walker.names[undecided]))
 
-    if least < (gap := goal.cutoff - wrong):
+    if lemma.least < (gap := goal.cutoff - wrong):
         near = ties.NearTie(frame, undecided, walker.tie_tolerance())
         if near.rank < tie.rank:
-            least = max(least, (yield from _settle_near_tie(near, walker, goal, gap, limits)))
-        if least < (gap := goal.cutoff - wrong) and box.depth >= layout.MAX_HALVINGS * (width - 1):
+            other = yield from _settle_near_tie(near, walker, goal, gap, limits)
+            lemma = other if other.least > lemma.least else lemma
+        if lemma.least < (gap := goal.cutoff - wrong) and box.depth >= layout.MAX_HALVINGS * (width - 1):
             # Too small to halve again. A witness lies inside it, so this always closes the box.
-            lemma = yield from least_removal(near.within(box, walker.weights, gap), limits)
-            least = lemma.least
+            lemma = yield from _remove_within(near, walker, box, gap, limits)
             if lemma.witness:
                 goal.bounds.offer(frame.to_original(lemma.witness))
-            if wrong + least < goal.cutoff:
+            if wrong + lemma.least < goal.cutoff:
                 raise SolverError("a direction found in a box failed its exact recount")
-    if wrong + least >= goal.cutoff:
-        walker.close_top()
+    if wrong + lemma.least >= goal.cutoff:
+        walker.close_top(lemma)

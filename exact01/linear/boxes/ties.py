@@ -12,6 +12,7 @@ from exact01.linear.boxes.layout import ONE
 from exact01.linear.boxes.lemmas import Lemma
 from exact01.linear.boxes.walker import Box
 from exact01.linear.problem import Problem
+from exact01.linear.recording.facts import Fact, Packed
 
 # A lifted direction leaves its flat by 2^-this, far less than the smallest box.
 LIFT_BITS = 40
@@ -46,7 +47,9 @@ class Tie:
             return None
         weights = problem.weights[self.dependent_names]
         others = np.delete(self.integers[self.dependent], weights.argmin(), axis=0)
-        return Lemma(int(weights.min()), tuple(shortest_solution(others, [1] * len(others))[0]))
+        least, names = int(weights.min()), self.dependent_names
+        proof = Fact(names, least, Packed([(tuple(names.tolist()), least)]))
+        return Lemma(least, tuple(shortest_solution(others, [1] * len(others))[0]), proof)
 
 
 def lift(tie: Tie, witness: Direction | None, frame: Frame, box: Box) -> Direction:

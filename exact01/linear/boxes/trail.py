@@ -130,7 +130,9 @@ class BoxRecord:
 class Trail:
     """One walker's record of one unit. `proofs` holds those of the walker's lemmas, by number."""
 
-    def __init__(self, record: BoxRecord, box: Box, proofs: Sequence[Fact | Local | None], levels: int) -> None:
+    def __init__(
+        self, record: BoxRecord, box: Box, proofs: Sequence[Fact | Local | None], levels: int
+    ) -> None:
         self._record, self._proofs = record, proofs
         self._unit = record.units[box] = _Unit()
         self.log = Log(
@@ -163,7 +165,8 @@ class Trail:
         else:
             self._keep(bytes([CITE]) + self._record.number(lemma).to_bytes(3, "little"))
 
-    def give(self, index: int, cuts: int, entry: int, cell: Box) -> None:
-        """Another unit will prove this cell of level `index`. Its steps go before those of the open cell."""
-        opening = bytes([cuts, entry & ((1 << MAX_ROUND) - 1)])
-        self._unit.given.append((int(self.log.opened[index + 1]), opening, cell))
+    def give(self, index: int, cuts: int, cells: dict[int, Box]) -> None:
+        """Other units will prove these entries of level `index`. Their steps go before the open cell's."""
+        for entry, cell in cells.items():
+            opening = bytes([cuts, entry & ((1 << MAX_ROUND) - 1)])
+            self._unit.given.append((int(self.log.opened[index + 1]), opening, cell))

@@ -12,7 +12,8 @@ from exact01.linear.boxes.frame import Frame
 from exact01.linear.boxes.kernel import advance
 from exact01.linear.boxes.lanes import WIDTH
 from exact01.linear.boxes.layout import MAX_HALVINGS, MAX_ROUND, MIN_ROUND, ONE, ROUND_VECTORS, SLOPES
-from exact01.linear.boxes.lemmas import Lemmas
+from exact01.linear.boxes.lemmas import Lemma, Lemmas
+from exact01.linear.boxes.trail import BoxRecord, Trail
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,7 @@ class Walker:
         self._table = layout.Table(frame.quantised, self.weights, names)
         self._stack = _new_stack(len(names), frame.quantised.shape[1], lemmas.words)
         self._usable = np.empty((0, 2), dtype=np.int64)
+        self._trail: Trail | None = None
         self.state = self._stack.state[0]
         root = self._stack.levels[0]
         root["count"], root["stride"] = len(names), -(-len(names) // WIDTH) * WIDTH
@@ -97,7 +99,12 @@ class Walker:
         start = level["start"] + lane * level["stride"]
         return self._stack.arena[start : start + level["count"]].view(np.uint16)
 
-    def load(self, box: Box, cutoff: int) -> None:
+    def new_record(self) -> BoxRecord | None:
+        spool = self.lemmas.spool
+        return spool and BoxRecord(spool, self.frame, Box.faces(len(self._stack.best)))
+
+    def load(self, box: Box, cutoff: int, record: BoxRecord | None = None) -> None:
+        self._trail = record and Trail(record, box, self.lemmas.proofs, len(self._stack.levels))
         self._usable = self._usable[:0]
         self.take_up(self.lemmas.within(self.names))
         self.state["top"], self.state["face"], self.state["cutoff"] = 0, box.face, cutoff
@@ -111,9 +118,11 @@ class Walker:
         learnt = layout.Learnt(
             self.lemmas.members, self.lemmas.least, self._usable, self.lemmas.problem.weights
         )
-        before = self.state["work"]
-        while (reason := advance(self._table, learnt, self._stack, work)) == layout.FULL:
+        before, log = self.state["work"], self._trail and self._trail.log
+        while (reason := advance(self._table, learnt, self._stack, work, log)) == layout.FULL:
             self._make_room()
+        if self._trail:
+            self._trail.drain()
         return reason, int(self.state["work"] - before)
 
     def _make_room(self) -> None:
@@ -148,7 +157,9 @@ class Walker:
         """How many of `rows` are data, and not sides of a box. They come first."""
         return int((self.names[rows] < self.lemmas.data_rows).sum())
 
-    def close_top(self) -> None:
+    def close_top(self, lemma: Lemma) -> None:
+        if self._trail:
+            self._trail.close(lemma.proof)
         self.state["top"] -= 1
 
     def tie_tolerance(self) -> float:
@@ -174,5 +185,8 @@ class Walker:
                 level["pending"] = len(entries[1::2])
                 self._stack.pending[index, : level["pending"]] = entries[1::2]
                 box = self.box_at(index)
-                return [box.part(int(level["cuts"]), entry) for entry in entries[::2]]
+                cells = {entry: box.part(int(level["cuts"]), entry) for entry in entries[::2]}
+                if self._trail:
+                    self._trail.give(index, int(level["cuts"]), cells)
+                return list(cells.values())
         return []

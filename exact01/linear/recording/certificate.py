@@ -4,7 +4,9 @@ import hashlib
 import json
 import os
 import secrets
+import time
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from exact01.base.dataset import Dataset
@@ -19,8 +21,21 @@ from exact01.linear.recording.encoding import block, indices, integers, numbers
 from exact01.proof.format import ENVELOPE, MAGIC, VERSION
 
 
-def body(
-    dataset: Dataset, options: Options, presolved: Presolved, bounds: Bounds, result: Result
+def certify(
+    path: Path, dataset: Dataset, options: Options, result: Result, presolved: Presolved, bounds: Bounds
+) -> Result:
+    """Write the certificate. If that is cut short, the result is still worth having, and says so."""
+    start = time.perf_counter()
+    try:
+        write_certificate(path, _body(dataset, options, result, presolved, bounds))
+    except (OSError, KeyboardInterrupt) as error:
+        cause = error.strerror if isinstance(error, OSError) else "interrupted"
+        return replace(result, warnings=(*result.warnings, f"no certificate was written: {cause}"))
+    return replace(result, certificate=str(path), seconds=result.seconds + time.perf_counter() - start)
+
+
+def _body(
+    dataset: Dataset, options: Options, result: Result, presolved: Presolved, bounds: Bounds
 ) -> Iterator[bytes]:
     if bounds.lower and bounds.fact is None:
         raise SolverError(f"the engine {bounds.prover} left no proof of its bound")

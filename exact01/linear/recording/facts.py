@@ -6,8 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, runtime_checkable
 
+import numpy as np
+
 from exact01.base.arrays import BigInts, Ints
 from exact01.exact.rows import Rows
+from exact01.proof.format import END
 
 Conflict = tuple[int, ...]  # its rows, ascending; the multipliers are worked out if it gets written
 
@@ -46,7 +49,7 @@ class Fact:
 
     names: Ints
     bound: int
-    tree: BoxTree | ConflictTree
+    tree: Tree
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,3 +73,21 @@ class Packed:
 
     def steps(self) -> Iterable[Split | Packing]:
         return [self.packing]
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """The box tree for rows of rank 1, whose two faces are single directions. None is the identity."""
+
+    column: BigInts | None
+    lemmas = ()
+
+    @property
+    def basis(self) -> BigInts:
+        return np.array([[1]], object) if self.column is None else self.column
+
+    def faces(self) -> Iterator[Iterator[bytes]]:
+        return (iter([bytes([END])]) for _ in range(2))
+
+
+Tree = BoxTree | ConflictTree

@@ -1,0 +1,86 @@
+"""`exact01 verify`: check a certificate against a table, without the solver."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from typing import TYPE_CHECKING, Any
+
+from exact01.base.errors import InputError
+from exact01.base.numbers import exact_text, json_number
+from exact01.base.text import printable
+from exact01.cli.console import note
+from exact01.cli.data_options import are_reading_options, dialect_from, reading_words, selection_from
+
+if TYPE_CHECKING:
+    from exact01.base.dataset import Dataset
+    from exact01.proof.check import Verdict
+
+REJECTED = 1
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("certificate", metavar="CERTIFICATE", help="a file that solve --certificate wrote")
+    parser.add_argument(
+        "data", metavar="DATA", help="as for solve; it is read with the options that the certificate records"
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def run(args: argparse.Namespace) -> int:
+    from exact01.proof.format import require
+    from exact01.verification import verify_file
+
+    reading: dict[str, Any] = {}
+
+    def load(header: dict[str, Any]) -> Dataset:
+        require(are_reading_options(header.get("reading")), "the recorded reading options are malformed")
+        reading.update(header["reading"])
+        return _read(args.data, reading)
+
+    verdict = verify_file(args.certificate, load)
+    print(json_report(verdict, reading) if args.json else text_report(verdict, reading))
+    return 0 if verdict else REJECTED
+
+
+def _read(data: str, reading: dict[str, Any]) -> Dataset:
+    """A file that is no table is bad input. One that the certificate's options do not fit is other data."""
+    from exact01.cli.data_options import READING_DEFAULTS
+    from exact01.cli.inputs import describe, describe_columns, open_table
+    from exact01.data.reader import training_set
+    from exact01.proof.format import Rejected
+
+    options = argparse.Namespace(**READING_DEFAULTS | reading)
+    try:
+        dialect, selection = dialect_from(options), selection_from(options)
+    except InputError as error:
+        raise Rejected(f"the recorded reading options are malformed: {error}") from None
+    table = open_table(data, dialect, selection.mentioned())
+    try:
+        training = training_set(table, selection)
+    except InputError as error:
+        raise Rejected(f"the certificate is for other data: {error}") from None
+    for line in (*describe(training), describe_columns(training)):
+        note(line)
+    return training.dataset
+
+
+def json_report(verdict: Verdict, reading: dict[str, Any]) -> str:
+    if verdict.errors is None or verdict.lower_bound is None:
+        return json.dumps({"valid": False, "errors": None, "lower_bound": None, "reason": verdict.reason})
+    claim = {"errors": json_number(verdict.errors), "lower_bound": json_number(verdict.lower_bound)}
+    return json.dumps({"valid": True, **claim, "fit_intercept": verdict.fit_intercept, "reading": reading})
+
+
+def text_report(verdict: Verdict, reading: dict[str, Any]) -> str:
+    if verdict.errors is None or verdict.lower_bound is None:
+        return printable(f"{'rejected':<13}{verdict.reason}")
+    optimal = verdict.errors == verdict.lower_bound
+    lines = {
+        "valid": "the classifier is optimal" if optimal else "a better classifier may exist",
+        "errors": exact_text(verdict.errors),
+        "lower bound": exact_text(verdict.lower_bound),
+        # Whoever made the certificate chose these, and the claim is about nothing else.
+        "options": " ".join(reading_words(reading) + ["--no-intercept"] * (not verdict.fit_intercept)),
+    }
+    return "\n".join(printable(f"{title:<13}{text}") for title, text in lines.items() if text)

@@ -1,0 +1,52 @@
+"""`verify`: a certificate and the data in, a verdict out. The solver is never imported."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from exact01.base.dataset import Dataset
+from exact01.base.errors import InputError
+from exact01.base.text import quoted
+from exact01.data.arrays import dataset_from_arrays
+from exact01.data.weights import ClassWeight
+from exact01.proof.check import Verdict, check
+from exact01.proof.format import Reader, Rejected
+
+
+def verify(
+    certificate: str | os.PathLike[str],
+    X: Any,
+    y: Any,
+    *,
+    sample_weight: Any = None,
+    class_weight: ClassWeight = None,
+    positive: object = None,
+) -> Verdict:
+    """Check a file that `solve(..., certificate=...)` wrote, against data given as it was to `solve`.
+
+    Returns:
+        A verdict, which is true if the certificate is valid and otherwise has a `reason`.
+
+    Raises:
+        InputError: The data is unusable, or the file cannot be opened.
+    """
+    dataset = dataset_from_arrays(
+        X, y, sample_weight=sample_weight, class_weight=class_weight, positive=positive
+    )
+    return verify_file(certificate, lambda header: dataset)
+
+
+def verify_file(path: str | os.PathLike[str], load: Callable[[dict[str, Any]], Dataset]) -> Verdict:
+    """`load` gets the header of an intact certificate, and gives the data to check it against."""
+    if not isinstance(path, str | os.PathLike) or not os.path.isfile(path):
+        raise InputError(f"the certificate {quoted(path)} is not a file")
+    try:
+        with open(path, "rb") as file:
+            reader = Reader(file)
+            return check(reader, load(reader.header))
+    except Rejected as rejection:
+        return Verdict(False, reason=str(rejection))
+    except OSError as error:
+        raise InputError(f"cannot read the certificate {path}: {error.strerror}") from None
