@@ -1,0 +1,105 @@
+"""Certificates of searches that go beyond the small seeded cases: shared, stopped early, or full of ties."""
+
+import numpy as np
+import pytest
+
+import exact01
+from exact01.linear import sweep
+from exact01.linear.boxes import search as box_search
+from exact01.linear.recording import certificate as writer
+from tests.proof.tools import Dissected, dataset_from_arrays
+
+ENGINES = ["boxes", "conflicts"]
+XOR = [[0, 0], [1, 1], [0, 1], [1, 0]], [0, 0, 1, 1]
+
+
+def noisy(seed, n, d, values=None, flips=0.15):
+    rng = np.random.default_rng(seed)
+    X = (
+        rng.normal(size=(n, d)).round(3)
+        if values is None
+        else rng.integers(values, size=(n, d)).astype(float)
+    )
+    scores = X @ rng.normal(size=d)
+    return X, (scores > np.median(scores)) ^ (rng.random(n) < flips)
+
+
+def certified(path, X, y, sample_weight=None, **options):
+    result = exact01.solve(X, y, sample_weight=sample_weight, certificate=path, **options)
+    verdict = exact01.verify(path, X, y, sample_weight=sample_weight)
+    assert verdict, verdict.reason
+    assert (verdict.errors, verdict.lower_bound) == (result.errors, result.lower_bound)
+    return result
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("engine", ENGINES)
+def test_parts_given_away_are_put_back_in_their_place(engine, seed, tmp_path, monkeypatch):
+    share, given = sweep.Sweep._share, []
+
+    def always_share(self, searcher):
+        self._wanted, before = True, self.unfinished
+        share(self, searcher)
+        given.append(self.unfinished - before)
+
+    monkeypatch.setattr(sweep.Sweep, "_share", always_share)
+    monkeypatch.setattr(box_search, "SLICE_WORK", 2000)
+    monkeypatch.setattr("exact01.linear.conflicts.walker.SLICE_WORK", 2000)
+    X, y = noisy(seed, 60, 4, values=[None, 4][seed % 2])
+    assert certified(tmp_path / "proof", X, y, engine=engine, threads=1 + seed // 2).status == "optimal"
+    assert max(given) > 0
+
+
+def test_ties_and_near_ties_leave_lemmas_of_both_kinds(tmp_path):
+    sources = set()
+    for seed in range(6):
+        X, y = noisy(seed, 70, 3, values=4)
+        X = (X - X.mean(axis=0)) / X.std(axis=0) if seed % 2 else X
+        assert certified(tmp_path / "proof", X, y, engine="boxes", threads=1).status == "optimal"
+        parts = Dissected((tmp_path / "proof").read_bytes(), dataset_from_arrays(X, y))
+        sources |= {(field.reader, field.kind) for field in parts.fields}
+    assert {("_check_by_boxes", "subset"), ("_conflict", "integers")} <= sources
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_weights_beyond_the_lanes_of_the_solver(engine, tmp_path):
+    X, y = noisy(1, 50, 3, values=5)
+    weights = np.random.default_rng(1).integers(1, 10**13, len(y))
+    assert certified(tmp_path / "proof", X, y, weights, engine=engine).status == "optimal"
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_an_interrupted_run_certifies_the_bound_that_it_reached(engine, tmp_path):
+    def stop_at_a_bound(progress):
+        if progress.lower_bound > 3:
+            raise KeyboardInterrupt
+
+    X, y = noisy(0, 400, 7, flips=0.3)
+    result = certified(tmp_path / "proof", X, y, engine=engine, threads=2, progress=stop_at_a_bound)
+    assert result.status == "interrupted" and 3 < result.lower_bound < result.errors
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left on device")])
+def test_a_write_that_fails_keeps_the_result_and_the_old_file(failure, tmp_path, monkeypatch):
+    def broken(*arguments):
+        yield b"the start"
+        raise failure
+
+    monkeypatch.setattr(writer, "argument", broken)
+    (tmp_path / "proof").write_text("old")
+    result = exact01.solve(*XOR, certificate=tmp_path / "proof")
+    assert (result.errors, result.certificate) == (1, None)
+    assert "no certificate was written" in result.warnings[-1]
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("path", [".", "missing/proof", "", "-", 3, "x" * 5000], ids=range(6))
+def test_a_bad_path_is_refused_before_solving(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(exact01.InputError, match="certificate"):
+        exact01.solve(*XOR, certificate=path, progress=pytest.fail)
+
+
+def test_mip_says_before_solving_that_it_has_no_certificate(tmp_path):
+    with pytest.raises(exact01.InputError, match="no certificate for the engine 'mip'"):
+        exact01.solve(*XOR, engine="mip", certificate=tmp_path / "proof", progress=pytest.fail)
