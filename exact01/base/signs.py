@@ -56,7 +56,7 @@ def exact_signs(
         with np.errstate(all="ignore"):
             scores, error = floats @ point, product_with_error(largest, np.abs(point))[1]
         # One bound serves all rows, unless it is so large that some row's sum may have overflowed.
-        error = error if error < 1e280 else np.float64(np.inf)
+        error = error if error < 1e280 else np.array(np.inf)
     signs = (scores > 0).view(np.int8) * np.int8(2) - np.int8(1)
     unsure = np.flatnonzero(~(np.abs(scores) > error))
     if len(unsure) > 16 and largest is not None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from exact01.base.arrays import BigInts, Bools, Floats
+from exact01.base.arrays import BigInts, Bools, Floats, Ints
 from exact01.base.limits import Limits
 from exact01.exact.algebra import independent_columns
 from exact01.exact.rows import Direction, Rows, dyadic_integers, primitive
@@ -82,6 +82,10 @@ def _spanning_columns(rows: Rows, limits: Limits) -> list[int]:
     return independent_columns(chosen)
 
 
+def _bit_lengths(integers: BigInts) -> Ints:
+    return np.fromiter(map(int.bit_length, integers.flat), np.int64, integers.size).reshape(integers.shape)
+
+
 def _balancing_shifts(bit_lengths: Floats) -> BigInts:
     """Left shifts that bring the columns to a common size, whatever factor each row carries."""
     present = bit_lengths > 0
@@ -98,18 +102,17 @@ def _eliminate(integers: BigInts, preferred: Bools, limits: Limits) -> tuple[Big
     In the result each column's pivot is its largest entry, and the pivot rows form a triangle.
     """
     count, width = integers.shape
-    bits = np.frompyfunc(int.bit_length, 1, 1)
     work = np.concatenate([integers, np.identity(width, dtype=int).astype(object)])
-    work = work << _balancing_shifts(bits(integers[:: 1 + count // 1000]).astype(float))
-    row_bits = bits(work[:count]).astype(np.int64).max(axis=1)
+    work = work << _balancing_shifts(_bit_lengths(integers[:: 1 + count // 1000]).astype(float))
+    row_bits = _bit_lengths(work[:count]).max(axis=1)
     columns, pivot_bits = [], []
     previous = 1
     while work.shape[1]:
-        lengths = bits(work[:count]).astype(np.int64)
+        lengths = _bit_lengths(work[:count])
         sizes = np.where(lengths > 0, lengths - row_bits[:, None], -np.inf)
         if np.isfinite(sizes[preferred]).any():
             sizes[~preferred] = -np.inf
-        row, column = np.unravel_index(np.argmax(sizes), sizes.shape)
+        row, column = divmod(int(sizes.argmax()), sizes.shape[1])
         if not np.isfinite(sizes[row, column]):
             break
         pivots, rest = work[:, column], np.delete(work, column, axis=1)
@@ -123,7 +126,7 @@ def _eliminate(integers: BigInts, preferred: Bools, limits: Limits) -> tuple[Big
     result = np.column_stack(levelled)
     for column in range(len(levelled) if not preferred.all() else 0):
         # A pivot outside the preferred rows may be small beside that row's entries in earlier columns.
-        lengths = bits(result[:count]).astype(np.int64)
+        lengths = _bit_lengths(result[:count])
         result[:, column] <<= int((lengths.max(axis=1) - lengths[:, column])[lengths[:, column] > 0].min())
     return result[:count], result[count:]
 

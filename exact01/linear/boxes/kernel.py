@@ -21,7 +21,7 @@ from exact01.linear.boxes.layout import (
     Table,
     tie_tolerance,
 )
-from exact01.linear.boxes.levels import classify, list_fallen, pack, padded, rebuild, row_at
+from exact01.linear.boxes.levels import classify, fetched_row_at, list_fallen, pack, padded, rebuild, row_at
 from exact01.linear.boxes.rounds import make_round, order_round
 
 # Lanes lose a bit with each halving of all axes. They are rebuilt after this many at the latest,
@@ -73,12 +73,12 @@ def _try_centre(table: Table, stack: Stack, index: int) -> None:
     state, level, m = stack.state[0], stack.levels[index], len(stack.best)
     wrong = level.wrong
     for place in range(level.count):
-        row = row_at(stack, level, place)
+        row = fetched_row_at(table, stack, level, place)
         score = 0
         for axis in range(m):
             score += table.rows[row, axis] * stack.centres[index, axis]
-        if score <= m * ONE:
-            wrong += table.weights[row]
+        wrong += table.weights[row] * (score <= m * ONE)
+    state.work += level.count * m // 2
     if wrong < state.cutoff:
         state.cutoff, state.found = wrong, 1
         for axis in range(m):
@@ -176,9 +176,11 @@ def _enter(table: Table, learnt: Learnt, stack: Stack, index: int, entry: int) -
     work = (SLOPES + free) * (parent.stride // WIDTH + 2)
     level.work += work
     state.work += work
-    is_light = level.age >= free and level.work * LIGHT_SHARE < state.work
+    work = level.count * (free + 1)
+    is_light = level.age >= free and (level.work + work) * LIGHT_SHARE < state.work
     if level.wrong < state.cutoff and (index == 1 or is_light or level.age >= MAX_AGE * free):
-        state.work += level.count * free
+        level.work += work
+        state.work += work
         fallen = rebuild(table, stack, index, fallen)
     if level.wrong >= state.cutoff:
         return False

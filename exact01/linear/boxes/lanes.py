@@ -156,6 +156,19 @@ def bit_length(context: Any, builder: Any, value: Any) -> Any:
     return builder.sub(_I64(64), builder.ctlz(value, ir.IntType(1)(0)))
 
 
+@intrinsic
+def prefetch(typing: Any, array: Any, item: Any) -> Any:
+    """Start fetching an item, counted flat, of a contiguous array."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), _I8.as_pointer())
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(3), _I32(1))
+        return context.get_dummy_value()
+
+    return types.void(array, _INT), emit
+
+
 def _pack_by_table(context: Any, builder: Any, array: Any, start: Any, lanes: Any, mask: Any) -> None:
     """Eight lanes at a time, as a byte permutation that LLVM turns into pshufb or tbl."""
     orders = np.zeros((256, 16), np.uint8)

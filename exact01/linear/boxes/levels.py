@@ -20,6 +20,15 @@ def row_at(stack: Stack, level: Any, place: int) -> int:
 
 
 @inlined
+def fetched_row_at(table: Table, stack: Stack, level: Any, place: int) -> int:
+    """`row_at` for a loop over all places. The rows lie far apart, so it fetches a later one meanwhile."""
+    later = row_at(stack, level, min(place + 24, level.count - 1))
+    lanes.prefetch(table.rows, later * len(stack.halves))
+    lanes.prefetch(table.weights, later)
+    return row_at(stack, level, place)
+
+
+@inlined
 def slack(level: Any, free: int) -> int:
     """The most by which a row's lane function exceeds its true score anywhere in the box.
 
@@ -48,7 +57,7 @@ def rebuild(table: Table, stack: Stack, index: int, fallen: int) -> int:
     kept = heaviest = weight = 0
     gap = stack.state[0].cutoff - level.wrong
     for place in range(level.count):
-        row = row_at(stack, level, place)
+        row = fetched_row_at(table, stack, level, place)
         middle, reach = 0, rounding
         for axis in range(m):
             middle += table.rows[row, axis] * stack.centres[index, axis]
@@ -67,16 +76,17 @@ def rebuild(table: Table, stack: Stack, index: int, fallen: int) -> int:
             for axis in range(m - 1):
                 column = axis + (axis >= face)
                 slope = table.rows[row, column] * halves[column]
-                size = abs(slope) >> shift
-                arena[at + (SLOPES + axis) * level.stride] = size if slope > 0 else -size
+                towards_zero = slope + (slope >> 63 & ((1 << shift) - 1))
+                arena[at + (SLOPES + axis) * level.stride] = towards_zero >> shift
             heaviest = max(heaviest, table.weights[row])
             weight += table.weights[row]
+            arena[at + WEIGHT * level.stride] = min(table.weights[row], LANE_MAX)
             kept += 1
     level.count, level.age = kept, 0
     level.shift = lanes.bit_length(min(gap, max(heaviest, weight >> 4)) >> 16)
     level.lossless = level.shift == 0 and min(gap, weight) <= LANE_MAX
     at = level.start + WEIGHT * level.stride
-    for place in range(kept):
+    for place in range(kept if level.shift else 0):
         arena[at + place] = min(table.weights[row_at(stack, level, place)] >> level.shift, LANE_MAX)
     for place in range(kept, padded(kept)):
         arena[at + place] = 0

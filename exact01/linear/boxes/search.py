@@ -21,7 +21,10 @@ from exact01.linear.boxes import layout, ties
 from exact01.linear.boxes.frame import Frame
 from exact01.linear.boxes.lemmas import Lemma, Lemmas
 from exact01.linear.boxes.removal import least_removal
+from exact01.linear.boxes.shape import QUICK, turn_towards
 from exact01.linear.boxes.walker import Box, Walker
+from exact01.linear.engine import Job
+from exact01.linear.lines import LineSearch
 from exact01.linear.problem import Problem
 
 SLICE_WORK = 1_500_000  # a few milliseconds
@@ -29,6 +32,8 @@ SLICE_WORK = 1_500_000  # a few milliseconds
 TIE_WORK, TIE_ROW_WORK = 150_000, 2_000
 # Near-ties this small go to `least_removal`: few rows, or few that may be wrong.
 FEW_ROWS, FEW_WRONG = 12, 2
+# A sub-problem with more rows than this repays a first guess and a frame around it.
+SHAPED_ROWS = 40
 
 
 class Goal:
@@ -73,7 +78,12 @@ def _solve(
         for sign in (1, -1):
             bounds.offer(conditioned.to_original([sign]))
     else:
-        walker = Walker(Frame.of(conditioned), names, lemmas)
+        turn = None
+        if len(names) > SHAPED_ROWS:
+            lines = LineSearch(Job(bounds, conditioned, limits, seed=0))
+            turn = turn_towards(conditioned.white, lines.weights, lines.point, QUICK)
+            yield 2 * TIE_WORK
+        walker = Walker(Frame.of(conditioned, turn), names, lemmas)
         for box in Box.faces(conditioned.rows.width):
             if not bounds.closed:
                 yield from search_box(walker, box, Goal(bounds, cutoff), limits)
@@ -114,23 +124,24 @@ def _bound_within(near: ties.NearTie, walker: Walker, box: Box, gap: int, limits
 
 
 def _settle_near_tie(near: ties.NearTie, walker: Walker, goal: Goal, gap: int, limits: Limits) -> Steps[int]:
-    """A bound on the rows within the top box, from as large a box around it as will reach `gap`."""
+    """A bound on the rows within the top box. One that reaches `gap` is widened to the boxes above."""
     top, dependent = int(walker.state["top"]), near.dependent()
-    if len(dependent):
-        core, names = ties.NearTie(walker.frame, dependent, near.tolerance), walker.names[dependent]
-        for level in range(1, top):
-            scope = walker.frame, walker.box_at(level)
-            known = walker.lemmas.about(names, scope)
-            if known and known.witness and known.least < gap:
-                continue
-            lemma = yield from _bound_within(core, walker, walker.box_at(level), gap, limits)
-            if (number := walker.lemmas.add(names, lemma, scope)) is not None:
-                walker.take_up(np.array([number]), level)
-            if lemma.least >= gap:
-                return lemma.least
     lemma = yield from _bound_within(near, walker, walker.box_at(top), gap, limits)
     if lemma.witness:
         goal.bounds.offer(walker.frame.to_original(lemma.witness))
+        return lemma.least
+    core = ties.NearTie(walker.frame, dependent, near.tolerance) if len(dependent) else near
+    names = walker.names[core.rows]
+    for level in range(1, top):
+        scope = walker.frame, walker.box_at(level)
+        known = walker.lemmas.about(names, scope)
+        if known and known.witness and known.least < gap:
+            continue
+        wider = yield from _bound_within(core, walker, walker.box_at(level), gap, limits)
+        if (number := walker.lemmas.add(names, wider, scope)) is not None:
+            walker.take_up(np.array([number]), level)
+        if wider.least >= gap:
+            break
     return lemma.least
 
 
@@ -149,7 +160,7 @@ def _settle_tie(walker: Walker, goal: Goal, limits: Limits) -> Steps[None]:
 
     if least < (gap := goal.cutoff - wrong):
         near = ties.NearTie(frame, undecided, walker.tie_tolerance())
-        if near.rank < tie.rank:
+        if near.rank < tie.rank or len(undecided) <= FEW_ROWS:
             least = max(least, (yield from _settle_near_tie(near, walker, goal, gap, limits)))
         if least < (gap := goal.cutoff - wrong) and box.depth >= layout.MAX_HALVINGS * (width - 1):
             # Too small to halve again. A witness lies inside it, so this always closes the box.
