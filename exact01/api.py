@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from os import PathLike
 from typing import Any
 
 from exact01.base.progress import ProgressCallback
@@ -23,6 +24,8 @@ def solve(
     start: Any = None,
     feature_names: Iterable[str] | None = None,
     engine: str = "auto",
+    solver: Any = None,
+    export_model: str | PathLike[str] | None = None,
     time_limit: float | None = None,
     threads: int | None = None,
     seed: int = 0,
@@ -43,6 +46,8 @@ def solve(
         start: A classifier to improve on: a `LinearClassifier`, or d weights and then the intercept.
         feature_names: By default the frame's column names, or x1, x2, ...
         engine: The search method. `"auto"` chooses one.
+        solver: For the engine `"mip"`: `"cbc"` (the default), `"highs"` or any PuLP solver.
+        export_model: For the engine `"mip"`: an `.lp` or `.mps` file to write the final model to.
         time_limit: Seconds after which to return the best classifier so far and a proved lower bound.
         threads: By default, every core.
         seed: Changes the path of the search, never the optimum.
@@ -53,6 +58,7 @@ def solve(
 
     Raises:
         InputError: The data or an option is unusable.
+        SolverError: An external solver is missing or failed.
 
     >>> result = solve([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
     >>> result.status, result.errors, result.lower_bound
@@ -71,6 +77,8 @@ def solve(
         fit_intercept=fit_intercept,
         start=start,
         engine=engine,
+        solver=solver,
+        export_model=export_model,
         time_limit=time_limit,
         threads=threads,
         seed=seed,

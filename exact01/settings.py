@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,7 +19,7 @@ from exact01.base.progress import ProgressCallback
 from exact01.base.rules import LinearClassifier
 from exact01.base.scalars import named_number
 from exact01.base.text import counted, listed, quoted
-from exact01.linear.options import ENGINES, Options
+from exact01.linear.options import ENGINES, SOLVERS, Options
 
 MAX_THREADS = 1024
 MAX_SEED = 2**63 - 1
@@ -33,6 +35,8 @@ def checked_options(
     threads: int | None = None,
     seed: int = 0,
     progress: ProgressCallback | None = None,
+    solver: Any = None,
+    export_model: Any = None,
 ) -> Options:
     if not isinstance(fit_intercept, bool | np.bool_):
         raise InputError(f"fit_intercept must be True or False, not {quoted(fit_intercept)}")
@@ -40,6 +44,9 @@ def checked_options(
         raise InputError(f"engine must be one of {listed(ENGINES)}, not {quoted(engine)}")
     if progress is not None and not callable(progress):
         raise InputError(f"progress must be a function that takes a Progress, not {quoted(progress)}")
+    for name, value in (("solver", solver), ("export_model", export_model)):
+        if value is not None and engine != "mip":
+            raise InputError(f"{name} is for the engine 'mip', but the engine is {quoted(engine)}")
     return Options(
         fit_intercept=bool(fit_intercept),
         start=None if start is None else _start(start, dataset, fit_intercept),
@@ -48,7 +55,29 @@ def checked_options(
         threads=None if threads is None else _whole("threads", threads, 1, MAX_THREADS),
         seed=_whole("seed", seed, 0, MAX_SEED),
         progress=progress,
+        solver="cbc" if solver is None else _solver(solver),
+        export_model=None if export_model is None else _model_path(export_model),
     )
+
+
+def _solver(solver: Any) -> object:
+    # Whoever holds a PuLP solver has imported PuLP.
+    is_pulp = "pulp" in sys.modules and isinstance(solver, sys.modules["pulp"].LpSolver)
+    if not is_pulp and not (isinstance(solver, str) and solver in SOLVERS):
+        raise InputError(f"solver must be one of {listed(SOLVERS)} or a PuLP solver, not {quoted(solver)}")
+    return solver
+
+
+def _model_path(value: Any) -> Path:
+    """Checked before the search, which a mistyped name would otherwise waste."""
+    if not isinstance(value, str | os.PathLike) or Path(value).suffix.lower() not in (".lp", ".mps"):
+        raise InputError(f"export_model must be a file name that ends in .lp or .mps, not {quoted(value)}")
+    path = Path(value)
+    if os.path.isdir(path):
+        raise InputError(f"cannot write {path}: it is a folder")
+    if not os.path.isdir(path.parent) or not os.access(path.parent, os.W_OK):
+        raise InputError(f"cannot write {path}: {path.parent} is not a writable folder")
+    return path.absolute()
 
 
 def _seconds(value: Any) -> float | None:

@@ -14,14 +14,14 @@ from exact01.base.progress import Progress
 from exact01.base.version import __version__
 from exact01.cli.console import note, warn
 from exact01.cli.records import csv_text, table_text
-from exact01.linear.options import ENGINES
+from exact01.linear.options import ENGINES, SOLVERS
 
 if TYPE_CHECKING:
     from exact01.data.suites import Entry
 
 DEFAULT_TIME_LIMIT = 10.0
 TABLE_COLUMNS = ("name", "n", "d", "status", "errors", "lower_bound", "seconds", "expected", "check")
-COLUMNS = (*TABLE_COLUMNS, "expected_status", "engine", "data_hash", "message")
+COLUMNS = (*TABLE_COLUMNS, "expected_status", "engine", "proof", "data_hash", "message")
 # The statuses of a set that change the exit status, the gravest first.
 EXIT_STATUSES = {"interrupted": 130, "failed": 3, "bad_input": 2}
 
@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="what to solve; files have the label last (default: every bundled instance)",
     )
     parser.add_argument("--engine", choices=ENGINES, default="auto", help="the search method (default: auto)")
+    parser.add_argument("--solver", choices=SOLVERS, help="the solver for --engine mip (default: cbc)")
     parser.add_argument(
         "--time-limit",
         type=float,
@@ -77,7 +78,9 @@ def _measure(entry: Entry, args: argparse.Namespace) -> dict[str, Any]:
     except InputError as error:
         return _failure(entry, error)
     # A bad option is no fault of this set, so its error ends the whole run.
-    options = checked_options(dataset, engine=args.engine, progress=_relay, **_settings(args))
+    options = checked_options(
+        dataset, engine=args.engine, solver=args.solver, progress=_relay, **_settings(args)
+    )
     try:
         result = solve_dataset(dataset, options)
     except (InputError, SolverError) as error:
@@ -94,6 +97,7 @@ def _measure(entry: Entry, args: argparse.Namespace) -> dict[str, Any]:
         seconds=round(result.seconds, 6),
         check=entry.expected.verdict(result.errors, result.lower_bound) if entry.expected else None,
         engine=result.engine,
+        proof=result.proof,
         data_hash=result.data_hash,
     )
 

@@ -3,12 +3,13 @@
 import argparse
 import math
 
-from exact01.linear.options import ENGINES
+from exact01.linear.options import ENGINES, SOLVERS
 
 
 def add_search_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("search")
     group.add_argument("--engine", choices=ENGINES, default="auto", help="the method (default: auto)")
+    group.add_argument("--solver", choices=SOLVERS, help="the solver for --engine mip (default: cbc)")
     group.add_argument(
         "--time-limit",
         metavar="S",

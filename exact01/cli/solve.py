@@ -33,6 +33,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group = parser.add_argument_group("output")
     group.add_argument("--test", metavar="FILE", help="also count the classifier's errors on these rows")
+    group.add_argument(
+        "--export-model", metavar="FILE", help="with --engine mip, write the final model as .lp or .mps"
+    )
     group.add_argument("--json", action="store_true", help="print one JSON object, with every wrong row")
 
 
@@ -49,6 +52,8 @@ def run(args: argparse.Namespace) -> int:
             fit_intercept=not args.no_intercept,
             start=None if args.start is None else read_start(args.start),
             engine=args.engine,
+            solver=args.solver,
+            export_model=args.export_model,
             time_limit=args.time_limit,
             threads=args.threads,
             seed=args.seed,

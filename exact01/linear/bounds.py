@@ -16,6 +16,7 @@ class Bounds:
         self.upper = problem.ceiling
         self.lower = 0
         self.prover: str | None = None
+        self.is_exact = True  # False while `lower` rests on an external solver's word
         self._lock = threading.Lock()
 
     @property
@@ -31,7 +32,7 @@ class Bounds:
                 self.best, self.upper = tuple(direction), wrong
         return improves
 
-    def prove(self, lower: int, engine: str) -> None:
+    def prove(self, lower: int, engine: str, exact: bool = True) -> None:
         with self._lock:
             if lower > self.lower:
-                self.lower, self.prover = lower, engine
+                self.lower, self.prover, self.is_exact = lower, engine, exact

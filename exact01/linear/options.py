@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from pathlib import Path
 
 from exact01.base.progress import ProgressCallback
 
-ENGINES = ("auto", "boxes")
+ENGINES = ("auto", "boxes", "mip")
+SOLVERS = ("cbc", "highs")
 
 
 @dataclass(frozen=True)
@@ -19,3 +21,5 @@ class Options:
     threads: int | None = None
     seed: int = 0
     progress: ProgressCallback | None = None
+    solver: object = "cbc"  # for the mip engine: one of SOLVERS, or a PuLP solver
+    export_model: Path | None = None  # where the mip engine writes its model

@@ -18,6 +18,7 @@ class Presolved:
     problem: Problem
     forced: int
     points: Rows  # the distinct nonzero (x, 1), without their labels
+    origins: Ints  # for each row of `problem`, the first row of the data set at that point
 
 
 def _runs_of_equal_points(features: ExactMatrix) -> tuple[Ints, Bools]:
@@ -55,5 +56,8 @@ def presolve(dataset: Dataset, fit_intercept: bool) -> Presolved:
     kept = np.flatnonzero(excess)
     rows = everything.take(distinct[kept], np.sign(excess[kept]))
     return Presolved(
-        Problem.of(rows, np.abs(excess[kept])), int(forced.sum()), everything.take(distinct[~is_zero])
+        Problem.of(rows, np.abs(excess[kept])),
+        int(forced.sum()),
+        everything.take(distinct[~is_zero]),
+        np.minimum.reduceat(order, starts)[kept],
     )

@@ -1,6 +1,9 @@
 """Data set in, result out: presolve, search, polish and recount."""
 
+from __future__ import annotations
+
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,6 +21,9 @@ from exact01.linear.polish import polish
 from exact01.linear.presolve import Presolved, presolve
 from exact01.linear.search import search
 from exact01.linear.warmup import warm_up
+
+if TYPE_CHECKING:
+    from exact01.linear.mip.engine import Mip
 
 PROGRESS_SECONDS = 0.1
 # How long polishing may go on after the limits are reached.
@@ -44,10 +50,20 @@ def _classifier(
     return LinearClassifier(weights, intercept, dataset.feature_names, dataset.classes)
 
 
+def _mip(options: Options) -> Mip | None:
+    if options.engine != "mip":
+        return None
+    # Imported here, so that the other engines do without PuLP.
+    from exact01.linear.mip.engine import Mip
+
+    return Mip(options)
+
+
 def solve_dataset(dataset: Dataset, options: Options) -> Result:
     """The linear classifier of least wrong weight, or at a time limit or Ctrl-C the best so far."""
     tell = options.progress or (lambda progress: None)
-    warm_up(options.engine, lambda note: tell(Progress(None, 0, 0.0, note)))
+    mip = _mip(options)
+    warm_up("boxes" if mip else options.engine, lambda note: tell(Progress(None, 0, 0.0, note)))
     limits = Limits(options.time_limit)
     presolved = presolve(dataset, options.fit_intercept)
     bounds = _first_bounds(presolved, options)
@@ -64,7 +80,10 @@ def solve_dataset(dataset: Dataset, options: Options) -> Result:
 
     try:
         on_step()
-        search(bounds, options, limits, on_step)
+        if mip:
+            mip.search(bounds, limits, on_step)
+        else:
+            search(bounds, options, limits, on_step)
     except KeyboardInterrupt:
         limits.stopped = True
     except OutOfTime:
@@ -77,7 +96,7 @@ def solve_dataset(dataset: Dataset, options: Options) -> Result:
     errors, lower_bound = int(dataset.weights[wrong].sum()), presolved.forced + bounds.lower
     status: Status = "optimal" if errors == lower_bound else "interrupted" if limits.stopped else "time_limit"
     warning = float_warning(classifier, dataset, signs)
-    return Result(
+    result = Result(
         status=status,
         errors=dataset.true_weight(errors),
         lower_bound=dataset.true_weight(lower_bound),
@@ -85,10 +104,16 @@ def solve_dataset(dataset: Dataset, options: Options) -> Result:
         wrong_rows=tuple(dataset.source_rows[wrong].tolist()),
         boundary_rows=tuple(dataset.source_rows[signs == 0].tolist()),
         n=len(signs),
-        engine=bounds.prover or "boxes",
+        engine="mip" if mip else bounds.prover or "boxes",
+        proof="exact" if bounds.is_exact else "solver",
         seed=options.seed,
         data_hash=dataset.digest(),
         float_safe=warning is None,
         warnings=() if warning is None else (warning,),
         seconds=limits.elapsed,
     )
+    if mip and options.export_model:
+        from exact01.linear.mip.export import write_model
+
+        write_model(options.export_model, mip.model(presolved.problem), presolved, dataset)
+    return result

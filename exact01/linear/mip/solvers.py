@@ -1,0 +1,47 @@
+"""Choosing a PuLP solver, and setting it up so that it stops only at a proof or a limit."""
+
+import os
+import shutil
+
+import pulp
+from pulp.apis.coin_api import PULP_CBC_CMD
+
+from exact01.base.errors import SolverError
+
+# CBC's own cuts and heuristics cost more than they save beside the conflicts, and its preprocessing has
+# called feasible models infeasible.
+CBC_OPTIONS = ["preprocess off", "cuts off", "heuristicsOnOff off"]
+
+
+def find_cbc() -> str:
+    """A `cbc` on the PATH, or else the one that PuLP ships."""
+    path = shutil.which("cbc") or shutil.which(PULP_CBC_CMD.pulp_cbc_path)
+    if path is None:
+        raise SolverError("no cbc program was found on the PATH or in PuLP; install one, or use solver highs")
+    return os.path.abspath(path)
+
+
+def make_solver(choice: object, threads: int | None, seed: int) -> pulp.LpSolver:
+    """The solver for a name, or the caller's own, once it is known to be available."""
+    seed = 1 + seed % (2**31 - 1)  # zero would make CBC seed itself from the clock
+    solver: pulp.LpSolver
+    if choice == "cbc":
+        options = [*CBC_OPTIONS, f"randomCbcSeed {seed}"]
+        solver = pulp.COIN_CMD(
+            path=find_cbc(), gapRel=0, threads=None if threads == 1 else threads, options=options
+        )
+    elif choice == "highs":
+        solver = pulp.HiGHS(gapRel=0, gapAbs=0, threads=threads or 1, random_seed=seed)
+    else:
+        assert isinstance(choice, pulp.LpSolver)
+        solver = choice
+    if not solver.available():
+        path = getattr(solver, "path", None)
+        raise SolverError(
+            f"the solver {name_of(solver)} is not available" + f": no program {path}" * bool(path)
+        )
+    return solver
+
+
+def name_of(solver: pulp.LpSolver) -> str:
+    return "CBC" if isinstance(solver, pulp.COIN_CMD) else type(solver).__name__
