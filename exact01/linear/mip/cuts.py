@@ -19,6 +19,7 @@ def _program(costs: Floats, upper: Floats) -> highspy.Highs:
     program = highspy.Highs()
     program.setOptionValue("output_flag", False)
     program.setOptionValue("presolve", "off")
+    program.setOptionValue("threads", 1)
     program.addVars(len(costs), np.zeros(len(costs)), upper)
     program.changeColsCost(len(costs), np.arange(len(costs), dtype=np.int32), costs)
     return program
@@ -55,7 +56,12 @@ class Cuts:
         limits = self.job.limits
         limits.check()
         program.setOptionValue("time_limit", program.getRunTime() + max(0, limits.seconds - limits.elapsed))
-        program.run()
+        # HiGHS keeps one pool of threads between runs, and refuses a run that asks for another size.
+        highspy.Highs.resetGlobalScheduler(True)
+        try:
+            program.run()
+        finally:
+            highspy.Highs.resetGlobalScheduler(True)
         solved = program.getModelStatus() == highspy.HighsModelStatus.kOptimal
         return np.array(program.getSolution().col_value) if solved else None
 

@@ -115,7 +115,9 @@ def _presolve(job: Job, cuts: Cuts, on_step: Callable[[], None]) -> None:
 
 def _wrong_rows(values: list[Any] | None, model: Model, budget: int) -> Bools | None:
     """The rows that a solver gives up, unless its values are junk."""
-    if values is None or not all(isinstance(z, int | float) and min(abs(z), abs(z - 1)) < 1e-3 for z in values):
+    if values is None or not all(
+        isinstance(z, int | float) and min(abs(z), abs(z - 1)) < 1e-3 for z in values
+    ):
         return None
     wrong = np.array(values) > 0.5
     weight = sum(weight for weight, is_wrong in zip(model.weights, wrong, strict=True) if is_wrong)

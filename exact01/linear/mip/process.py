@@ -23,7 +23,9 @@ from exact01.linear.mip.worker import LOG, REPLY, REQUEST, Reply, Request, kill_
 # How long past the time limit a solver may take to report its bound.
 GRACE_SECONDS = 1.0
 POLL_SECONDS = 0.005
-START = "import sys; from exact01.linear.mip.worker import main; main(sys.argv[1])"
+START = "from exact01.linear.mip.worker import main; main(sys.argv[1])"
+# PuLP would import highspy, and NumPy with it, which triples the time to start.
+WITHOUT_HIGHS = "sys.modules['highspy'] = None"
 
 
 def run_solver(
@@ -41,7 +43,8 @@ def run_solver(
     with tempfile.TemporaryDirectory(prefix="exact01-", ignore_cleanup_errors=True) as name:
         folder = Path(name).absolute()
         (folder / REQUEST).write_bytes(packed)
-        status = _supervise(folder, limits, on_step)
+        script = ["import sys", *[WITHOUT_HIGHS] * (is_tuned and program is not None), START]
+        status = _supervise("; ".join(script), folder, limits, on_step)
         outcome = f"its process ended with status {status}"
         if status == 0 and (folder / REPLY).exists():
             outcome = pickle.loads((folder / REPLY).read_bytes())
@@ -52,13 +55,13 @@ def run_solver(
         raise SolverError(f"the solver {name_of(solver)} failed: {outcome}{last_words}")
 
 
-def _supervise(folder: Path, limits: Limits, on_step: Callable[[], None]) -> int:
+def _supervise(script: str, folder: Path, limits: Limits, on_step: Callable[[], None]) -> int:
     environment = os.environ | dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(folder))
     environment["PYTHONPATH"] = os.pathsep.join(os.path.abspath(entry) for entry in sys.path)
     with (
         (folder / LOG).open("wb") as log,
         subprocess.Popen(
-            [sys.executable, "-c", START, str(folder)],
+            [sys.executable, "-c", script, str(folder)],
             cwd=folder,
             env=environment,
             stdin=subprocess.PIPE,

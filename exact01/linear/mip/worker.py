@@ -18,6 +18,7 @@ from typing import Any
 
 import pulp
 
+from exact01.base.errors import SolverError
 from exact01.linear.mip.formulation import Model, ask_within, cost_unit, formulate
 
 REQUEST, REPLY, LOG = "request", "reply", "log"
@@ -64,10 +65,19 @@ def answer(request: Request) -> Reply:
     if seconds < math.inf:
         # Several solvers accept only whole seconds.
         solver.timeLimit = seconds = seconds if request.is_tuned else math.ceil(seconds)
-    start = time.monotonic()
-    problem.solve(solver)
-    # A solver that runs out of time may say "optimal" or "infeasible", so a late verdict is not believed.
-    is_late = time.monotonic() - start >= 0.9 * seconds
+    # A solver that runs out of time may say "optimal", "infeasible" or nonsense, so none of it is believed.
+    late = time.monotonic() + 0.9 * seconds
+    try:
+        problem.solve(solver)
+    except (pulp.PulpSolverError, IndexError, ValueError) as error:
+        if time.monotonic() >= late:
+            return Reply(timed_out=True)
+        if not isinstance(error, pulp.PulpSolverError):
+            raise SolverError(f"its answer could not be read ({error})") from None
+        # PuLP's text for a crash only advises an option of its own.
+        crashed = "while" in str(error) and "execut" in str(error)
+        raise SolverError("its program crashed or wrote no answer" if crashed else str(error)) from None
+    is_late = time.monotonic() >= late
 
     has_values = problem.sol_status in (pulp.LpSolutionOptimal, pulp.LpSolutionIntegerFeasible)
     values = [z.varValue for z in wrong] if has_values else None
@@ -110,9 +120,8 @@ def main(folder: str) -> None:
     outcome: Reply | str
     try:
         outcome = answer(pickle.loads(Path(REQUEST).read_bytes()))
-    except pulp.PulpSolverError as error:
-        # PuLP's text for a crash only advises an option of its own.
-        outcome = "its program crashed or wrote no answer" if "execut" in str(error) else str(error)
+    except SolverError as error:
+        outcome = str(error)
     except Exception as error:
         outcome = f"{type(error).__name__}: {error}"
     Path(folder, REPLY).write_bytes(pickle.dumps(outcome))
