@@ -9,13 +9,14 @@ import sys
 import time
 from typing import TYPE_CHECKING, Any
 
+from exact01.base.certifying import refuse_certificate
 from exact01.base.errors import InputError, SolverError
 from exact01.base.numbers import json_number
 from exact01.base.progress import Progress
 from exact01.base.version import __version__
 from exact01.cli.console import note, warn
 from exact01.cli.records import csv_text, table_text
-from exact01.linear.options import ENGINES
+from exact01.linear.options import ENGINES, SOLVERS
 
 if TYPE_CHECKING:
     from exact01.base.dataset import Dataset
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 DEFAULT_TIME_LIMIT = 10.0
 TABLE_COLUMNS = ("name", "n", "d", "status", "errors", "lower_bound", "seconds", "expected", "check")
-COLUMNS = (*TABLE_COLUMNS, "expected_status", "engine", "data_hash", "message")
+COLUMNS = (*TABLE_COLUMNS, "expected_status", "engine", "proof", "data_hash", "message")
 VERIFY_COLUMNS = ("verified", "verify_seconds", "certificate_bytes")
 # The statuses of a set that change the exit status, the gravest first.
 EXIT_STATUSES = {"interrupted": 130, "failed": 3, "bad_input": 2, "rejected": 1}
@@ -39,6 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="what to solve; files have the label last (default: every bundled instance)",
     )
     parser.add_argument("--engine", choices=ENGINES, default="auto", help="the search method (default: auto)")
+    parser.add_argument("--solver", choices=SOLVERS, help="the solver for --engine mip (default: cbc)")
     parser.add_argument(
         "--time-limit",
         type=float,
@@ -59,6 +61,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from exact01.data.suites import collect
 
+    if args.engine == "mip":
+        refuse_certificate(args.verify or None, "the engine 'mip'")
     entries = collect(args.targets)
     records = []
     for number, entry in enumerate(entries, start=1):
@@ -85,7 +89,9 @@ def _measure(entry: Entry, args: argparse.Namespace) -> dict[str, Any]:
     except InputError as error:
         return _failure(entry, error)
     # A bad option is no fault of this set, so its error ends the whole run.
-    options = checked_options(dataset, engine=args.engine, progress=_relay, **_settings(args))
+    options = checked_options(
+        dataset, engine=args.engine, solver=args.solver, progress=_relay, **_settings(args)
+    )
     try:
         result, verification = _solve(entry, dataset, options, args.verify)
     except (InputError, SolverError) as error:
@@ -102,6 +108,7 @@ def _measure(entry: Entry, args: argparse.Namespace) -> dict[str, Any]:
         seconds=round(result.seconds, 6),
         check=entry.expected.verdict(result.errors, result.lower_bound) if entry.expected else None,
         engine=result.engine,
+        proof=result.proof,
         data_hash=result.data_hash,
         **verification,
     )
@@ -114,7 +121,7 @@ def _solve(entry: Entry, dataset: Dataset, options: Options, verify: bool) -> tu
     from tempfile import TemporaryDirectory
 
     from exact01.linear.solver import solve_dataset
-    from exact01.verification import verify_file
+    from exact01.verification import verify_file, warm_up_checker
 
     if not verify:
         return solve_dataset(dataset, options), {}
@@ -125,6 +132,7 @@ def _solve(entry: Entry, dataset: Dataset, options: Options, verify: bool) -> tu
             return result, {}
         if result.certificate is None:
             raise SolverError(result.warnings[-1])
+        warm_up_checker()
         start = time.perf_counter()
         verdict = verify_file(path, lambda header: dataset)
         seconds, size = round(time.perf_counter() - start, 6), path.stat().st_size

@@ -20,6 +20,7 @@ class Bounds:
         self.lower = 0
         self.prover: str | None = None
         self.fact: Fact | None = None  # the proof of `lower`, if one was recorded
+        self.is_exact = True  # False while `lower` rests on an external solver's word
         self._lock = threading.Lock()
 
     @property
@@ -35,9 +36,9 @@ class Bounds:
                 self.best, self.upper = tuple(direction), wrong
         return improves
 
-    def prove(self, lower: int, engine: str, tree: Tree | None = None) -> None:
+    def prove(self, lower: int, engine: str, tree: Tree | None = None, exact: bool = True) -> None:
         with self._lock:
             if lower > self.lower:
                 # The proof goes first, so that Ctrl-C cannot leave a bound without one.
                 self.fact = tree and Fact(np.arange(len(self.problem.rows)), lower, tree)
-                self.lower, self.prover = lower, engine
+                self.lower, self.prover, self.is_exact = lower, engine, exact

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from exact01.base.progress import ProgressCallback
 
-ENGINES = ("auto", "boxes")
+ENGINES = ("auto", "boxes", "mip")
+SOLVERS = ("cbc", "highs")
 
 
 @dataclass(frozen=True)
@@ -23,3 +24,5 @@ class Options:
     certificate: Path | None = None
     reading: Mapping[str, object] = field(default_factory=dict)  # how the data was read, for a certificate
     progress: ProgressCallback | None = None
+    solver: object = "cbc"  # for the mip engine: one of SOLVERS, or a PuLP solver
+    export_model: Path | None = None  # where the mip engine writes its model

@@ -18,6 +18,7 @@ class Presolved:
     problem: Problem
     forced: int
     points: Rows  # the distinct nonzero (x, 1), without their labels
+    origins: Ints  # for each row of `problem`, the first row of the data set at that point
     order: Ints  # of the data's rows, with equal points together
     starts_run: Bools
 
@@ -62,5 +63,11 @@ def presolve(dataset: Dataset, fit_intercept: bool) -> Presolved:
     excess = np.where(is_zero, 0, positive - negative)
     kept = np.flatnonzero(excess)
     rows = everything.take(distinct[kept], np.sign(excess[kept]))
-    problem = Problem.of(rows, np.abs(excess[kept]))
-    return Presolved(problem, int(forced.sum()), everything.take(distinct[~is_zero]), order, starts_run)
+    return Presolved(
+        Problem.of(rows, np.abs(excess[kept])),
+        int(forced.sum()),
+        everything.take(distinct[~is_zero]),
+        np.minimum.reduceat(order, starts)[kept],
+        order,
+        starts_run,
+    )

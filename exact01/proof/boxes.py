@@ -1,12 +1,13 @@
 """Checking a box tree: each face of a cube is cut into boxes, and in each of them enough is wrong."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from exact01.base.arrays import BigInts, Ints
 from exact01.proof import walk as w
-from exact01.proof.format import MAX_CHUNK_BYTES, MAX_CUTS, Reader, require
+from exact01.proof.format import MAX_CUTS, require
 
 REASONS = {
     w.MALFORMED: "a box tree has a malformed step",
@@ -25,7 +26,9 @@ class Lemma(NamedTuple):
     least: int
 
 
-def check_boxes(reader: Reader, rows: BigInts, weights: Ints, lemmas: list[Lemma], bound: int) -> None:
+def check_boxes(
+    next_chunk: Callable[[], bytes], rows: BigInts, weights: Ints, lemmas: list[Lemma], bound: int
+) -> None:
     """Return only if every direction gets at least `bound` wrong among `rows`."""
     m = rows.shape[1]
     walk = _start(rows, weights)
@@ -42,7 +45,7 @@ def check_boxes(reader: Reader, rows: BigInts, weights: Ints, lemmas: list[Lemma
             level, steps = 0, np.empty(0, np.uint8)
             while True:
                 if not len(steps):
-                    steps = np.frombuffer(reader.block(MAX_CHUNK_BYTES), np.uint8)
+                    steps = np.frombuffer(next_chunk(), np.uint8)
                 verdict, level, used = w.follow(walk, table, steps, level, face, bound)
                 require(verdict not in REASONS, REASONS.get(verdict, ""))
                 steps = steps[used:]

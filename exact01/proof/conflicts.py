@@ -3,7 +3,7 @@
 import numpy as np
 
 from exact01.base.arrays import BigInts
-from exact01.proof.format import CONFLICT, PACKING, SPLIT, Reader, require
+from exact01.proof.format import CONFLICT, KEEP, PACKING, SPLIT, Reader, require
 
 FREE, WRONG, RIGHT = range(3)
 
@@ -22,9 +22,17 @@ def check_conflicts(reader: Reader, rows: BigInts, weights: list[int], bound: in
             require(row < len(rows) and status[row] == FREE, "a split is on a row that is not free")
             status[row], wrong = WRONG, wrong + weights[row]
             path.append(row)
+        elif step == KEEP:
+            packed, loads = _packing(reader, conflicts, status, weights)
+            for row in reader.subset(len(rows)).tolist():
+                # Were this row wrong, the part of its weight that the packing has not used would count too.
+                enough = wrong + packed + weights[row] - loads.get(row, 0) >= bound
+                require(status[row] == FREE and enough, "a row is kept right without cause")
+                status[row] = RIGHT
+                path.append(row)
         else:
             require(step == PACKING, "a conflict tree has an unknown step")
-            packed = _packing(reader, conflicts, status, weights)
+            packed, _ = _packing(reader, conflicts, status, weights)
             require(wrong + packed >= bound, "a case of a conflict tree falls short of the bound")
             while path and status[path[-1]] == RIGHT:
                 status[path.pop()] = FREE
@@ -42,8 +50,10 @@ def _conflict(reader: Reader, rows: BigInts) -> list[int]:
     return list(members.tolist())
 
 
-def _packing(reader: Reader, conflicts: list[list[int]], status: list[int], weights: list[int]) -> int:
-    """A lower bound on the wrong weight among the free rows: each conflict is paid for by one of them."""
+def _packing(
+    reader: Reader, conflicts: list[list[int]], status: list[int], weights: list[int]
+) -> tuple[int, dict[int, int]]:
+    """A bound on the wrong weight of the free rows, as one of them pays for each conflict, and their loads."""
     loads: dict[int, int] = {}
     total = 0
     for _ in range(reader.number()):
@@ -55,4 +65,4 @@ def _packing(reader: Reader, conflicts: list[list[int]], status: list[int], weig
                 loads[row] = loads.get(row, 0) + amount
     fits = all(status[row] == FREE and load <= weights[row] for row, load in loads.items())
     require(fits, "a packing charges a row that is already wrong, or more than its weight")
-    return total
+    return total, loads

@@ -7,7 +7,17 @@ from flint import fmpz_mat
 
 from exact01.base.arrays import BigInts, Ints
 from exact01.proof.conflicts import check_conflicts
-from exact01.proof.format import BOXES, CONFLICTS, EARLIER, LOCAL, MAX_NESTING, MAX_WEIGHT, Reader, require
+from exact01.proof.format import (
+    BOXES,
+    CONFLICTS,
+    EARLIER,
+    LOCAL,
+    MAX_CHUNK_BYTES,
+    MAX_NESTING,
+    MAX_WEIGHT,
+    Reader,
+    require,
+)
 
 MAX_SIDE_SIZE = 2**40
 
@@ -78,4 +88,4 @@ def _check_by_boxes(
             capped = np.concatenate([np.minimum(weights[members], cap), np.full(count, cap, np.int64)])
             least = check_argument(reader, np.concatenate([rows[members], sides]), capped, nesting + 1)
         lemmas.append(Lemma(members, sides.astype(np.int64), least))
-    check_boxes(reader, rows, weights, lemmas, fact.bound)
+    check_boxes(lambda: reader.block(MAX_CHUNK_BYTES), rows, weights, lemmas, fact.bound)

@@ -134,7 +134,7 @@ def branches(steps):
 
 def test_dropping_a_branch_of_a_box_tree(by_boxes):
     dropped = 0
-    for field in by_boxes.find("check_boxes", "block"):
+    for field in by_boxes.find("<lambda>", "block"):
         for start, end in branches(field.value):
             # The solver may open a box that later turns out to be closed. One that cites a lemma is not.
             if f.CITE in field.value[start + 2 : start + 3]:

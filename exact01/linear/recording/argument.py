@@ -9,7 +9,7 @@ from exact01.base.arrays import Ints
 from exact01.base.errors import SolverError
 from exact01.exact.rows import Rows, primitive
 from exact01.linear.recording.encoding import block, indices, integers, numbers
-from exact01.linear.recording.facts import BoxTree, Conflict, ConflictTree, Fact, Local, Split
+from exact01.linear.recording.facts import BoxTree, Conflict, ConflictTree, Fact, Keep, Local, Split
 from exact01.proof import format as f
 
 
@@ -70,7 +70,7 @@ def _conflict_tree(tree: ConflictTree, rows: Rows, fact: Fact) -> Iterator[bytes
             continue
         # The engines put no limit on what a hard row is charged. No more than the bound is ever needed.
         charges, left = [], fact.bound
-        for conflict, amount in step:
+        for conflict, amount in step.packing if isinstance(step, Keep) else step:
             if not left:
                 break
             if conflict not in known:
@@ -81,7 +81,12 @@ def _conflict_tree(tree: ConflictTree, rows: Rows, fact: Fact) -> Iterator[bytes
                 yield integers(_multipliers([exact[row] for row in conflict]))
             charges += [known[conflict], min(amount, left)]
             left -= charges[-1]
-        yield numbers(f.PACKING, len(charges) // 2, *charges)
+        if isinstance(step, Keep):
+            yield numbers(f.KEEP, len(charges) // 2, *charges) + indices(
+                sorted(places[row] for row in step.rows)
+            )
+        else:
+            yield numbers(f.PACKING, len(charges) // 2, *charges)
 
 
 def _multipliers(rows: list[tuple[int, ...]]) -> tuple[int, ...]:

@@ -25,8 +25,18 @@ class Split(NamedTuple):
 Packing = Sequence[tuple[Conflict, int]]
 
 
+class Keep(NamedTuple):
+    """Each of `rows` must be right: with it wrong, `packing` would close the case."""
+
+    packing: Packing
+    rows: Sequence[int]
+
+
+Step = Split | Keep | Packing
+
+
 class ConflictTree(Protocol):
-    def steps(self) -> Iterable[Split | Packing]:
+    def steps(self) -> Iterable[Step]:
         """The tree in preorder."""
 
 
@@ -71,7 +81,7 @@ class Packed:
 
     packing: Packing
 
-    def steps(self) -> Iterable[Split | Packing]:
+    def steps(self) -> Iterable[Step]:
         return [self.packing]
 
 
