@@ -26,13 +26,14 @@ class Spool:
 
     def add(self, data: bytes) -> Extent:
         with self._lock:
+            self._file.seek(self._size)
             self._size += self._file.write(data)
             return Extent(self._size - len(data), len(data))
 
     def read(self, extent: Extent) -> bytes:
-        """Only once nothing more is to be added."""
-        self._file.seek(extent.start)
-        return self._file.read(extent.size)
+        with self._lock:
+            self._file.seek(extent.start)
+            return self._file.read(extent.size)
 
     def close(self) -> None:
         self._file.close()
