@@ -14,6 +14,9 @@ from exact01.base.signs import clear_denominators, exact_signs, scaled_floats
 
 Direction = tuple[int, ...]
 
+# Ties ask for the same long decimals again and again, so this many rows are kept as integers.
+MAX_KNOWN_ROWS = 100_000
+
 
 class Rows:
     """Vectors a_i, shape (n, m). `floats[i]` is the nearest double to a positive multiple of a_i."""
@@ -31,7 +34,8 @@ class Rows:
     def from_points(points: ExactMatrix, with_one: bool) -> Rows:
         """The rows (x, 1), or just x."""
         floats = np.column_stack([points.floats, np.ones(points.shape[0])]) if with_one else points.floats
-        return Rows(floats, lambda chosen: _point_integers(points, floats, chosen))
+        known: dict[int, list[int]] = {}
+        return Rows(floats, lambda chosen: _point_integers(points, floats, chosen, known))
 
     def __len__(self) -> int:
         return len(self.floats)
@@ -93,7 +97,9 @@ def bit_size(direction: Sequence[int]) -> int:
     return max(abs(value) for value in direction).bit_length()
 
 
-def _point_integers(points: ExactMatrix, floats: Floats, chosen: Ints) -> BigInts:
+def _point_integers(
+    points: ExactMatrix, floats: Floats, chosen: Ints, known: dict[int, list[int]]
+) -> BigInts:
     part = floats[chosen]
     if not points.spelled:
         # A decimal of at most 15 digits that rounds to a double is that double's shortest decimal.
@@ -102,5 +108,7 @@ def _point_integers(points: ExactMatrix, floats: Floats, chosen: Ints) -> BigInt
             if largest * scale < 1e15 and np.array_equal(np.rint(part * scale) / scale, part):
                 return np.rint(part * scale).astype(np.int64).astype(object)
     one = [(1, 1)] * (floats.shape[1] - points.shape[1])
-    exact = [clear_denominators(points.ratios(row) + one) for row in chosen.tolist()]
+    exact = [known.get(row) or clear_denominators(points.ratios(row) + one) for row in chosen.tolist()]
+    if len(known) < MAX_KNOWN_ROWS:
+        known.update(zip(chosen.tolist(), exact, strict=True))
     return np.array(exact, dtype=object).reshape(part.shape)
