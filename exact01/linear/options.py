@@ -6,7 +6,7 @@ from pathlib import Path
 
 from exact01.base.progress import ProgressCallback
 
-ENGINES = ("auto", "boxes", "mip")
+ENGINES = ("auto", "boxes", "conflicts", "mip")
 SOLVERS = ("cbc", "highs")
 
 

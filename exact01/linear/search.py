@@ -5,43 +5,99 @@ from collections.abc import Callable
 import numpy as np
 
 from exact01.base.limits import Limits, available_cores
-from exact01.base.schedule import run_tasks
+from exact01.base.schedule import SOLO_WORK, run_tasks
 from exact01.exact.bases import condition
 from exact01.exact.margin import widest_margin
+from exact01.exact.separability import Conflict, separate
 from exact01.linear.bounds import Bounds
-from exact01.linear.boxes.engine import NAME, Boxes
+from exact01.linear.boxes.engine import NAME as BOXES
+from exact01.linear.boxes.engine import Boxes
+from exact01.linear.conflicts.engine import Conflicts
+from exact01.linear.conflicts.walker import NAME as CONFLICTS
+from exact01.linear.edges import EdgeSearch
 from exact01.linear.engine import Engine, Job
 from exact01.linear.lines import LineSearch
 from exact01.linear.options import Options
+from exact01.linear.race import Entrant, Race
+
+# By the width of the rows: up to NARROW, boxes lead the race; beyond WIDE they stay out of it.
+NARROW, WIDE = 8, 24
+HEAD_START = 10 * SOLO_WORK
+
+OUT_OF_REACH = (
+    "a proof looks out of reach on this data; use --time-limit to stop with the best classifier"
+    " and a proved bound, or try fewer features"
+)
 
 
-def search(bounds: Bounds, options: Options, limits: Limits, on_step: Callable[[], None]) -> None:
+def _entrants(job: Job, lines: LineSearch, engine: str) -> list[Entrant]:
+    width = job.conditioned.rows.width
+    if engine == BOXES:
+        return [Entrant(Boxes(job, lines), sure=True)]
+    if engine == CONFLICTS or width > WIDE:
+        return [Entrant(Conflicts(job, lines), sure=True)]
+    if width <= NARROW:
+        return [Entrant(Boxes(job, lines), sure=True), Entrant(Conflicts(job, lines), delay=HEAD_START)]
+    return [Entrant(Conflicts(job, lines)), Entrant(Boxes(job, lines), delay=HEAD_START)]
+
+
+def _try_few_rows(bounds: Bounds, limits: Limits) -> None:
+    """Fewer rows than columns are mostly separable, which is cheaper to find out than a basis."""
+    rows = bounds.problem.rows
+    if NARROW < len(rows) < rows.width and not isinstance(answer := separate(rows, limits), Conflict):
+        bounds.offer(answer)
+
+
+def _try_widest_margin(job: Job, lines: LineSearch) -> None:
+    white = job.conditioned.white
+    separator = widest_margin(white, white @ lines.point, job.limits)
+    if separator is not None and np.isfinite(separator).all():
+        job.bounds.offer(job.conditioned.from_white(separator))
+
+
+def search(
+    bounds: Bounds,
+    options: Options,
+    limits: Limits,
+    on_step: Callable[[], None],
+    on_note: Callable[[str], None] = lambda note: None,
+) -> None:
     """May raise OutOfTime or KeyboardInterrupt, which leave `bounds` valid."""
+    by_width = BOXES if bounds.problem.rows.width <= NARROW else CONFLICTS
+    leader = bounds.prover = by_width if options.engine == "auto" else options.engine
+    if not bounds.closed:
+        _try_few_rows(bounds, limits)
     if bounds.closed:
         return
     limits.check()
     job = Job(bounds, condition(bounds.problem.rows, limits), limits, options.seed)
-    white = job.conditioned.white
-    if white.shape[1] == 1:
+    if job.conditioned.rows.width == 1:
         for sign in (1, -1):
             bounds.offer(job.conditioned.to_original([sign]))
-        bounds.prove(bounds.upper, NAME)
+        bounds.prove(bounds.upper, leader)
         return
     limits.check()
     lines = LineSearch(job)
     limits.check()
     if not bounds.closed:
-        separator = widest_margin(white, white @ lines.point, limits)
-        if separator is not None and np.isfinite(separator).all():
-            bounds.offer(job.conditioned.from_white(separator))
+        _try_widest_margin(job, lines)
     if bounds.closed:
         return
     limits.check()
-    engines: list[Engine] = [Boxes(job, lines), lines]
+    race, warned = Race(_entrants(job, lines, options.engine)), False
+    engines: list[Engine] = [race, lines, EdgeSearch(job, lines, lambda: race.out_of_reach)]
+
+    def after_step() -> None:
+        nonlocal warned
+        if not warned and race.out_of_reach:
+            warned = True
+            on_note(OUT_OF_REACH)
+        on_step()
+
     run_tasks(
         lambda thread: [task for engine in engines for task in engine.tasks(thread)],
         options.threads or available_cores(),
         limits,
         lambda: bounds.closed,
-        on_step,
+        after_step,
     )

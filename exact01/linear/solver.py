@@ -62,8 +62,12 @@ def _mip(options: Options) -> Mip | None:
 def solve_dataset(dataset: Dataset, options: Options) -> Result:
     """The linear classifier of least wrong weight, or at a time limit or Ctrl-C the best so far."""
     tell = options.progress or (lambda progress: None)
+
+    def on_note(note: str) -> None:
+        tell(Progress(None, 0, 0.0, note))
+
     mip = _mip(options)
-    warm_up("boxes" if mip else options.engine, lambda note: tell(Progress(None, 0, 0.0, note)))
+    warm_up("boxes" if mip else options.engine, on_note)
     limits = Limits(options.time_limit)
     presolved = presolve(dataset, options.fit_intercept)
     bounds = _first_bounds(presolved, options)
@@ -83,7 +87,7 @@ def solve_dataset(dataset: Dataset, options: Options) -> Result:
         if mip:
             mip.search(bounds, limits, on_step)
         else:
-            search(bounds, options, limits, on_step)
+            search(bounds, options, limits, on_step, on_note)
     except KeyboardInterrupt:
         limits.stopped = True
     except OutOfTime:

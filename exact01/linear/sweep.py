@@ -75,7 +75,7 @@ class Sweep(Generic[Unit]):
 class Sweeps(Generic[Unit]):
     """An engine: one sweep for the optimum, and beside it a ladder of cheaper ones that raise the bound.
 
-    Depth first gives no bound until it ends, hence the ladder. Its first threshold is `base + rise`.
+    Depth first gives no bound until it ends, hence the ladder. Its first threshold is `rise`.
     """
 
     def __init__(
@@ -85,14 +85,18 @@ class Sweeps(Generic[Unit]):
         roots: Sequence[Unit],
         searcher: Callable[[], Searcher[Unit]],
         rise: int,
-        base: int = 0,
     ) -> None:
         self.job, self.name, self.roots, self.searcher = job, name, roots, searcher
         self.main = self.sweep(searcher, job.bounds.problem.ceiling)
         self._rise = rise
-        self._rung = self.sweep(searcher, base + rise)
-        self.climbed = [(base, 0)]  # each threshold proved, and what that took
+        self.least_slope = 0.0  # a floor under the growth that `outlook` assumes
         self._lock = threading.Lock()
+        self.start_ladder(0)
+
+    def start_ladder(self, base: int) -> None:
+        """Before any climbing, set the bound from which to climb."""
+        self._rung = self.sweep(self.searcher, base + self._rise)
+        self.climbed = [(base, 0)]  # each threshold proved, and what that took
 
     def sweep(self, searcher: Callable[[], Searcher[Unit]], cap: int) -> Sweep[Unit]:
         return Sweep(self.job, self.name, self.roots, cap, searcher)
@@ -115,6 +119,16 @@ class Sweeps(Generic[Unit]):
         earlier_cap, earlier_work = self.climbed[-3]
         growth = math.log(work / max(earlier_work, 1)) / (cap - earlier_cap)
         return work * math.exp(min(200.0, max(0.0, growth) * (self.job.bounds.upper - cap)))
+
+    def outlook(self) -> float:
+        """The logarithm of a warier forecast, to compare engines by: a sweep that stalls raises it."""
+        rungs = [*self.climbed[-3:], (self._rung.cap, self._rung.work)]
+        points = [(cap, math.log(max(work, LEAST_TELLING_WORK))) for cap, work in rungs]
+        slope, (cap, level) = self.least_slope, points[-2]
+        for (earlier, low), (later, high) in ((points[0], points[-2]), points[-2:]):
+            if later > earlier:
+                slope = max(slope, (high - low) / (later - earlier))
+        return max(level + slope * (self.job.bounds.upper - cap), math.log(2 * self.main.work + 1))
 
     def _next_rung(self, done: Sweep[Unit]) -> Sweep[Unit]:
         with self._lock:

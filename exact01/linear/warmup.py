@@ -8,9 +8,13 @@ import numpy as np
 from numba.core import event
 
 from exact01.base.limits import Limits
+from exact01.exact.bases import condition
 from exact01.exact.rows import Rows
 from exact01.linear.bounds import Bounds
 from exact01.linear.boxes.kernel import lemmas_within
+from exact01.linear.edges import EdgeSearch
+from exact01.linear.engine import Job
+from exact01.linear.lines import LineSearch
 from exact01.linear.options import Options
 from exact01.linear.problem import Problem
 from exact01.linear.search import search
@@ -34,15 +38,29 @@ class _FirstCompile(event.Listener):
         """numba requires this method."""
 
 
+def _toy() -> Bounds:
+    rows = Rows.from_integers(np.array([[1, 0], [0, 1], [-1, -1]], dtype=object))
+    return Bounds(Problem.of(rows, np.ones(3, dtype=np.int64)))
+
+
+def _run_kernels(engine: str) -> None:
+    """A toy problem ends before the late starters have a turn, so each kernel is called on its own."""
+    bounds, limits = _toy(), Limits()
+    job = Job(bounds, condition(bounds.problem.rows, limits), limits, seed=0)
+    EdgeSearch(job, LineSearch(job), lambda: False).walk(1, 1.0, np.random.default_rng(0))
+    if engine != "conflicts":
+        search(_toy(), Options(engine="boxes", threads=1), limits, lambda: None)
+        one_word = np.zeros(1, dtype=np.int64)
+        lemmas_within(one_word[None], one_word, one_word.copy())
+    if engine != "boxes":
+        search(_toy(), Options(engine="conflicts", threads=1), limits, lambda: None)
+
+
 def warm_up(engine: str, announce: Callable[[str], None]) -> None:
     """Run an engine's kernels once on a toy problem, and announce it if they have to be compiled."""
     with _lock:
         if engine in _ready:
             return
         with event.install_listener("numba:compile", _FirstCompile(announce)):
-            rows = Rows.from_integers(np.array([[1, 0], [0, 1], [-1, -1]], dtype=object))
-            bounds = Bounds(Problem.of(rows, np.ones(3, dtype=np.int64)))
-            search(bounds, Options(engine=engine, threads=1), Limits(), lambda: None)
-            one_word = np.zeros(1, dtype=np.int64)
-            lemmas_within(one_word[None], one_word, one_word.copy())
+            _run_kernels(engine)
         _ready.add(engine)

@@ -1,0 +1,57 @@
+"""The conflicts engine: branch and bound over which rows are wrong. For many features and few errors."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from exact01.base.schedule import Task
+from exact01.linear.conflicts.layout import Table
+from exact01.linear.conflicts.table import make_table
+from exact01.linear.conflicts.walker import NAME, Subtree, Walker
+from exact01.linear.engine import Job
+from exact01.linear.lines import LineSearch
+from exact01.linear.sweep import Sweeps
+
+# Until the ladder shows more, each row of the gap is taken to multiply the work by e to this power.
+LEAST_GROWTH = 0.3
+
+
+class Conflicts(Sweeps[Subtree]):
+    """Packs conflicts once for a first bound, and starts its sweeps from there. Building it costs nothing."""
+
+    def __init__(self, job: Job, lines: LineSearch) -> None:
+        self._lines, self._packed = lines, False
+        typical = max(1, int(job.bounds.problem.weights.min()))
+        super().__init__(job, NAME, [Subtree()], self._walker, typical)
+        self.least_slope = LEAST_GROWTH / float(lines.weights.mean())
+
+    @cached_property
+    def _table(self) -> Table:
+        return make_table(self.job.conditioned, self.job.bounds.problem.weights, self.job.limits)
+
+    def _walker(self) -> Walker:
+        scores = self.job.conditioned.white @ self._lines.point
+        ranks = np.argsort(np.argsort(scores)) / len(scores)
+        return Walker(self.job, self._table, blame=(np.exp(-5 * ranks) + (scores <= 0)) / 2)
+
+    def _pack(self) -> Iterator[int]:
+        yield 50 * self.job.conditioned.white.size  # paid first, so that a large table waits for its turn
+        base = yield from self._walker().pack()
+        self.start_ladder(base)
+        self._packed = True
+
+    def _once_packed(self, steps: Iterator[int]) -> Iterator[int]:
+        while not self._packed:
+            yield 0
+        yield from steps
+
+    def forecast(self) -> float:
+        return math.exp(min(200.0, self.outlook()))
+
+    def tasks(self, thread: int) -> list[Task]:
+        tasks = [
+            Task(self._once_packed(task.steps), task.share, task.served) for task in super().tasks(thread)
+        ]
+        return tasks if thread else [Task(self._pack(), lambda work: 1.0), *tasks]

@@ -1,0 +1,96 @@
+"""The arrays that the kernel works on. There are n rows of width m, and a basis has m + 1 places."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from exact01.base.arrays import Array, Floats, Ints
+from exact01.base.jit import inlined
+
+# What a subtree says about a row.
+FREE, RIGHT, WRONG = 0, 1, 2
+# Why the kernel returned.
+PAUSED, DONE, FOUND, STUCK = range(4)
+# What it does next at the current node.
+ENTER, POSE, SOLVE, STORE, BRANCH = range(5)
+
+LIMB_BITS = 24
+
+STATE = np.dtype(
+    [
+        (name, np.int64)
+        for name in (
+            "phase",
+            "cutoff",
+            "wrong",  # the weight of the rows fixed wrong
+            "packed",  # a lower bound on the wrong weight among the free rows
+            "floor",  # the bound at the root of the subtree
+            "depth",
+            "live",  # how much of `Pool.order` is in use
+            "best",  # the least wrong weight of any direction seen, counted in floats
+            "thrifty",  # whether the linear program still looks for a cheap conflict rather than any
+            "proved",  # how many rows at the start of `Basis.support` are a conflict still to be stored
+            "pivots",  # in this linear program
+            "age",  # pivots since the inverse was last exact
+            "nodes",
+            "work",
+        )
+    ]
+)
+# A branching on the rows `branches[depth]`: row `at` is wrong, those before it right, up to `end` to come.
+LEVEL = np.dtype([(name, np.int64) for name in ("at", "end")])
+
+
+class Table(NamedTuple):
+    """The problem. Shared by all threads and never written."""
+
+    rows: Floats  # (n, m + 1): a whitened row of length 1, then a 1
+    columns: Floats  # (m, n): the same without the ones, transposed
+    errors: Floats  # (n,): no entry of a row is further than this from its exact value
+    weights: Ints
+    limbs: Array  # (n, limbs, m): the exact integer rows in base 2 ** LIMB_BITS, highest limb first
+    bits: Ints  # (n,): an integer row is shorter than 2 ** bits; empty if there are no limbs
+    primes: Floats
+
+
+class Basis(NamedTuple):
+    """A linear program: the cheapest multipliers >= 0 that add up to 1 and sum the rows to zero."""
+
+    costs: Floats  # (n,): infinite for a row that may not be used
+    reduced: Floats  # (n,)
+    rows: Ints  # (m + 1,): -1 for an artificial row
+    inverse: Floats  # (m + 1, m + 1), by coordinate and then place; its last line is the multipliers
+    values: Floats  # (m + 1,): the multipliers, perturbed so that ties cannot make the method cycle
+    duals: Floats  # (m + 1,)
+    step: Floats  # (m + 1,)
+    scratch: Floats  # (m + 1, m + 1)
+    support: Ints  # (m + 1,): places in the basis, and their rows once they are a proved conflict
+
+
+class Tree(NamedTuple):
+    """The path to the current node."""
+
+    state: Array
+    levels: Array
+    branches: Array  # (n, m + 1)
+    status: Array  # (n,)
+    spare: Ints  # (n,): a free row's weight that the packing has not used
+    blame: Floats  # (n,): how likely a row is to be wrong; it only guides the search
+
+
+class Pool(NamedTuple):
+    """Proved conflicts from anywhere in the tree, in a fixed number of slots."""
+
+    members: Array  # (slots, m + 1)
+    sizes: Ints  # (slots,): 0 for an empty slot
+    holds: Array  # (n, slots): 1 where the conflict has the row
+    loads: Array  # (slots,): a conflict's free rows, plus DEAD for each one fixed wrong
+    used: Ints  # (slots,): the last node whose packing had the conflict
+    order: Ints  # (slots,): the conflicts with no row fixed wrong
+    starts: Ints  # (m + 3,): scratch for sorting
+
+
+@inlined
+def add_multiple(target: Floats, factor: float, source: Floats) -> None:
+    for at in range(len(target)):
+        target[at] += factor * source[at]

@@ -1,0 +1,57 @@
+"""Running engines side by side, with most of the work going to the one that looks nearest to a proof."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from exact01.base.schedule import WORK_PER_SECOND, Task
+from exact01.linear.sweep import Sweeps
+
+# Outlooks are rough, so one within this factor of the best counts as equal to it.
+DOUBT = 10
+# What an engine with a hopeless outlook keeps of its shares, so that it can still disprove that outlook.
+LEAST_FAVOUR = 0.01
+# A proof is called out of reach after the first amount of work, if it looks like needing the second.
+PATIENCE, REACH = 3 * WORK_PER_SECOND, 24 * 3600 * WORK_PER_SECOND
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """An engine that starts after about `delay` work by the others. One that is `sure` is never slowed."""
+
+    engine: Sweeps[Any]
+    delay: int = 0
+    sure: bool = False
+
+
+class Race:
+    def __init__(self, entrants: list[Entrant]) -> None:
+        self.entrants = entrants
+        self._work = 0
+
+    def _best_outlook(self) -> float:
+        return min(entrant.engine.outlook() for entrant in self.entrants)
+
+    @property
+    def out_of_reach(self) -> bool:
+        return self._work > PATIENCE and self._best_outlook() > math.log(REACH)
+
+    def _favour(self, entrant: Entrant) -> float:
+        engine = entrant.engine
+        if entrant.sure:
+            return 1.0
+        if self.out_of_reach:
+            # The bound is all that will come, so back the engine that has raised it furthest.
+            return 1.0 if engine.name == engine.job.bounds.prover else 1 / DOUBT
+        lag = max(0.0, engine.outlook() - self._best_outlook())
+        return max(LEAST_FAVOUR, min(1.0, DOUBT * math.exp(-lag)))
+
+    def _handicapped(self, entrant: Entrant, task: Task) -> Task:
+        def share(work: int) -> float:
+            self._work = max(self._work, work)
+            return task.share(work) * self._favour(entrant)
+
+        return Task(task.steps, share, task.served + entrant.delay)
+
+    def tasks(self, thread: int) -> list[Task]:
+        return [self._handicapped(each, task) for each in self.entrants for task in each.engine.tasks(thread)]
