@@ -17,6 +17,7 @@ import exact01
 from exact01.cli.main import main
 from exact01.data.instances import instance_csv
 from exact01.linear.mip import engine, process
+from exact01.linear.mip.solvers import find_cbc
 from exact01.linear.options import SOLVERS
 
 fcntl = pytest.importorskip("fcntl", reason="the stand-in solvers are POSIX scripts")
@@ -114,6 +115,12 @@ def test_a_crash(cbc, code, message):
     cbc.does(code)
     with pytest.raises(exact01.SolverError, match=message):
         solve()
+
+
+def test_cbc_gets_a_second_try_with_preprocessing(request):
+    real = find_cbc()
+    request.getfixturevalue("cbc").does(f"os.execv({real!r}, sys.argv) if 'on' in sys.argv else sys.exit(1)")
+    assert solve().lower_bound == 2
 
 
 def test_a_dead_worker_takes_its_solver_with_it(cbc):

@@ -108,11 +108,3 @@ class Cuts:
             if weights[~right].sum() > 2 * self.job.bounds.upper:
                 return
         self.job.bounds.offer(self.job.conditioned.to_original(found))
-
-    def is_separable(self) -> bool:
-        """Whether every row can be right. If so, such a direction is offered."""
-        found = self._separator.separate(self._all.astype(np.int64), self.job.limits)
-        if isinstance(found, Conflict):
-            return False
-        self.job.bounds.offer(self.job.conditioned.to_original(found))
-        return True

@@ -11,7 +11,7 @@ from exact01.base.arrays import Bools
 from exact01.base.errors import SolverError
 from exact01.base.limits import Limits, OutOfTime
 from exact01.exact.bases import Conditioned, condition
-from exact01.exact.separability import pack_conflicts
+from exact01.exact.separability import Conflict, pack_conflicts, separate
 from exact01.linear.bounds import Bounds
 from exact01.linear.engine import Job
 from exact01.linear.lines import LineSearch
@@ -51,7 +51,10 @@ class Mip:
         """May raise OutOfTime or KeyboardInterrupt, which leave `bounds` valid."""
         if bounds.closed:
             return
-        limits.check()
+        # First, because conditioning wide rows costs far more than separating them.
+        if not isinstance(found := separate(bounds.problem.rows, limits), Conflict):
+            bounds.offer(found)
+            return
         self._conditioned = condition(bounds.problem.rows, limits)
         job = Job(bounds, self._conditioned, limits, self._seed)
         cuts = Cuts(job, self._conflicts, on_step)
@@ -97,8 +100,6 @@ class Mip:
 def _presolve(job: Job, cuts: Cuts, on_step: Callable[[], None]) -> None:
     """Find a classifier to beat, and an exact bound that holds whatever the solver does."""
     bounds, problem = job.bounds, job.bounds.problem
-    if cuts.is_separable():
-        return
     for _ in islice(LineSearch(job).tasks(0)[0].steps, WARM_START_STEPS):
         on_step()
         job.limits.check()

@@ -8,8 +8,7 @@ from pulp.apis.coin_api import PULP_CBC_CMD
 
 from exact01.base.errors import SolverError
 
-# CBC's own cuts and heuristics cost more than they save beside the conflicts, and its preprocessing has
-# called feasible models infeasible.
+# Beside the conflicts, CBC's own preprocessing, cuts and heuristics mostly cost more than they save.
 CBC_OPTIONS = ["preprocess off", "cuts off", "heuristicsOnOff off"]
 
 

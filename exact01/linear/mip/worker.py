@@ -68,7 +68,7 @@ def answer(request: Request) -> Reply:
     # A solver that runs out of time may say "optimal", "infeasible" or nonsense, so none of it is believed.
     late = time.monotonic() + 0.9 * seconds
     try:
-        problem.solve(solver)
+        _solve(problem, solver, request)
     except (pulp.PulpSolverError, IndexError, ValueError) as error:
         if time.monotonic() >= late:
             return Reply(timed_out=True)
@@ -87,6 +87,19 @@ def answer(request: Request) -> Reply:
     if request.is_tuned and problem.sol_status == pulp.LpSolutionOptimal:
         bound = problem.objective.value()
     return Reply(problem.status == pulp.LpStatusInfeasible, values, bound)
+
+
+def _solve(problem: Any, solver: Any, request: Request) -> None:
+    try:
+        problem.solve(solver)
+    except pulp.PulpSolverError:
+        if not (request.is_tuned and isinstance(solver, pulp.COIN_CMD)):
+            raise
+        # Without preprocessing, CBC 2.10.3 crashes on writing its answer if bounds alone prove infeasibility.
+        solver.options = [*solver.options, "preprocess on"]
+        if solver.timeLimit:
+            solver.timeLimit = max(0.01, request.deadline - time.time())
+        problem.solve(solver)
 
 
 def _stopped_at(problem: Any, solver: Any) -> tuple[float | None, bool]:
