@@ -2,11 +2,11 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numba.core import event
 
+from exact01.base.compiling import FirstCompile
 from exact01.base.limits import Limits
 from exact01.exact.rows import Rows
 from exact01.linear.bounds import Bounds
@@ -15,23 +15,8 @@ from exact01.linear.options import Options
 from exact01.linear.problem import Problem
 from exact01.linear.search import search
 
-COMPILING = "compiling the solver for this machine; this happens once and takes some seconds"
-
 _lock = threading.Lock()
 _ready: set[str] = set()
-
-
-class _FirstCompile(event.Listener):
-    def __init__(self, announce: Callable[[str], None]) -> None:
-        self._announce: Callable[[str], None] | None = announce
-
-    def on_start(self, _: Any) -> None:
-        announce, self._announce = self._announce, None
-        if announce:
-            announce(COMPILING)
-
-    def on_end(self, _: Any) -> None:
-        """numba requires this method."""
 
 
 def warm_up(engine: str, announce: Callable[[str], None]) -> None:
@@ -39,7 +24,7 @@ def warm_up(engine: str, announce: Callable[[str], None]) -> None:
     with _lock:
         if engine in _ready:
             return
-        with event.install_listener("numba:compile", _FirstCompile(announce)):
+        with event.install_listener("numba:compile", FirstCompile(announce)):
             rows = Rows.from_integers(np.array([[1, 0], [0, 1], [-1, -1]], dtype=object))
             bounds = Bounds(Problem.of(rows, np.ones(3, dtype=np.int64)))
             search(bounds, Options(engine=engine, threads=1), Limits(), lambda: None)

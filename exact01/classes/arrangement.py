@@ -1,0 +1,149 @@
+"""The sign patterns of `rows · w` over all real w that make no row zero."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+from math import gcd, isqrt, lcm, prod
+
+import numpy as np
+from flint import fmpz_mat
+
+from exact01.base.arrays import Array, BigInts, Bools, Ints
+from exact01.base.numbers import Exact
+from exact01.classes.bits import first_of_each, pack
+from exact01.classes.cells import Listing, Tree, count_cells, list_cells
+from exact01.classes.combinatorics import cover
+from exact01.classes.limbs import to_limbs
+from exact01.classes.work import MAX_LIST_BYTES, TooLarge, Work, check_listable, most_listed, roughly
+from exact01.exact.algebra import independent_columns
+from exact01.exact.rows import Direction, primitive
+
+STEPS_PER_CALL = 1 << 19
+FEW_CELLS = 100_000
+
+
+class Arrangement:
+    """Rows of exact numbers, none of them all zero."""
+
+    def __init__(self, rows: Sequence[Sequence[Exact]]) -> None:
+        self.n = len(rows)
+        self._scales = [lcm(*(cell.denominator for cell in column)) for column in zip(*rows, strict=True)]
+        whole = [[int(cell * scale) for cell, scale in zip(row, self._scales, strict=True)] for row in rows]
+        self._columns = independent_columns(np.array(whole, object))
+        self.rank = len(self._columns)
+        self._rows: BigInts = np.array(whole, object)[:, self._columns]
+        self._rows //= np.array([[gcd(*row)] for row in self._rows], object)
+
+    def independent(self) -> list[int]:
+        """The first rows that span all the others."""
+        return independent_columns(self._rows.T)
+
+    def dependence(self) -> list[int] | None:
+        """Multipliers, not all zero, that sum the rows to zero. Their signs are a pattern that no w has."""
+        if self.rank == self.n:
+            return None
+        basis, _ = fmpz_mat(self._rows[: self.rank + 1].T.tolist()).nullspace()
+        return [int(basis[row, 0]) for row in range(self.rank + 1)] + [0] * (self.n - self.rank - 1)
+
+    def _digits(self, rows: BigInts) -> Ints:
+        # Hadamard's bound on the minors that are multiplied, which have order rank - 1 at most.
+        order = max(self.rank - 1, 1)
+        largest = sorted(np.abs(rows).max(axis=0).tolist())[-order:]
+        minor = (isqrt(order**order) + 1) * prod(largest)
+        size = (self.rank + 1) * rows.size * 8 * (minor.bit_length() // 15 + 1)
+        if size > MAX_LIST_BYTES:
+            raise TooLarge(
+                f"{self.n:,} points of rank {self.rank} have up to {roughly(cover(self.n, self.rank))} "
+                f"labellings, and searching them would take {size >> 20:,} MB a thread"
+            )
+        return to_limbs(rows, 2 * minor * minor)
+
+    def _tree(self, digits: Ints) -> tuple[Tree, int]:
+        """A fresh search, and how many rows it restricts in a few milliseconds."""
+        depths, width = self.rank + 1, digits.shape[2]
+        vectors = np.zeros((depths, *digits.shape), np.int64)
+        vectors[0] = digits
+        tree = Tree(vectors, np.zeros((depths, width + 2), np.int64), *np.zeros((3, depths), np.int64))
+        return tree, STEPS_PER_CALL // width**2 + 1
+
+    def _distinct(self) -> BigInts:
+        """One row for each hyperplane."""
+        lines = dict.fromkeys(max(tuple(row), tuple(-row)) for row in self._rows)
+        return np.array(list(lines), object)
+
+    def count(self, work: Work) -> tuple[int, bool]:
+        """The number of cells and True or, if cut short, a lower bound and False."""
+        rows = self._distinct()
+        n = len(rows)
+        if n == self.rank or self.rank == 2:
+            return (2**n if n == self.rank else 2 * n), True
+        most = cover(n, self.rank)
+        work.afford(most * n // 4, f"counting up to {roughly(most)} labellings")
+        digits = self._digits(rows)
+        waiting, found, finished = iter(range(n)), [0] * n, []
+
+        def worker() -> None:
+            tree, budget = self._tree(digits)
+            for pivot in waiting:
+                tree.cursor[0], tree.kept[0], tree.size[0], depth = pivot, pivot, pivot + 1, 0
+                while depth >= 0:
+                    if work.reached:
+                        return
+                    depth, more = count_cells(tree, depth, budget)
+                    found[pivot] += more
+                finished.append(pivot)
+
+        if most < FEW_CELLS:
+            worker()
+        else:
+            work.on_all_threads(worker, lambda: work.proceed(sum(found)))
+        return max(1 + sum(found), 2**self.rank), len(finished) == n
+
+    def cells(self, work: Work) -> tuple[Ints, Array, bool]:
+        """The packed patterns, a flag for each to give to `direction`, and whether these are all."""
+        n, rank, depths = self.n, self.rank, self.rank + 1
+        most, extra = cover(len(self._distinct()), rank), 16 + 4 * rank
+        check_listable(2**rank, n, "at least ", extra)
+        # Ties can make the count far smaller than the estimate, so count where that is quick.
+        if most > 1000 * most_listed(n, extra):
+            check_listable(most, n, "up to ", extra)
+        elif most > most_listed(n, extra):
+            most, exact = self.count(work)
+            check_listable(most, n, "" if exact else "at least ", extra)
+        tree, budget = self._tree(self._digits(self._rows))
+        # A node holds under two samples a cell, and a child has at most half its parent's cells. A count
+        # that was cut short is too low, but then the listing stops after its first pivot as well.
+        capacity, words = 4 * most + 4 * depths, (n + 63) // 64
+        stack = Listing(
+            signs=np.empty((capacity, words), np.int64),
+            flags=np.empty((capacity, rank), np.int32),
+            begin=np.zeros(depths, np.int64),
+            active=np.tile(pack(np.ones(n, bool)), (depths, 1)),
+            alive=np.ones((depths, n), bool),
+            sides=np.zeros((depths, 2, words), np.int64),
+            pivot=np.full(depths, -1),
+            slots=np.empty(4 * capacity, np.int32),
+        )
+        depth, top = list_cells(tree, stack, 0, 0, 0)
+        while depth >= 0 and work.proceed():
+            depth, top = list_cells(tree, stack, depth, top, budget)
+        kept = first_of_each(stack.signs[: stack.begin[1] if depth > 0 else top])
+        return stack.signs[kept], stack.flags[kept], depth < 0
+
+    def direction(self, flag: Array, positive: Bools) -> Direction:
+        """Integer weights with these signs: each pivot of the flag scores far more than the one before."""
+        basis, wanted = fmpz_mat(self._rows[flag].tolist()), np.where(positive, 1, -1)
+        ratio = 1
+        while True:
+            scores = [[int(wanted[row]) * ratio**depth] for depth, row in enumerate(flag)]
+            solved = [Fraction(int(x.p), int(x.q)) for x in basis.solve(fmpz_mat(scores)).entries()]
+            scale = lcm(*(x.denominator for x in solved))
+            short = [int(x * scale) for x in solved]
+            if (self._rows @ np.array(short, object) * wanted > 0).all():
+                break
+            ratio = max(2 * ratio, ratio * ratio // 16)
+        weights = [0] * len(self._scales)
+        for column, weight in zip(self._columns, short, strict=True):
+            weights[column] = weight * self._scales[column]
+        return primitive(weights)

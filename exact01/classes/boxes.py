@@ -1,0 +1,183 @@
+"""Classes whose members are intersections of limits on single coordinates: boxes and conjunctions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from math import comb, factorial, prod
+
+import numpy as np
+
+from exact01.base.arrays import Bools, Ints
+from exact01.classes import permutations
+from exact01.classes.bits import AND, pack, product, unpack
+from exact01.classes.cube import OnCube
+from exact01.classes.hypotheses import NEVER, Between, Hypothesis, join
+from exact01.classes.orthants import best_orthant
+from exact01.classes.points import Points, totals
+from exact01.classes.protocol import Ceiling, Fit, HypothesisClass, Labellings, Witness, positive_weight
+from exact01.classes.rectangles import best_rectangle
+from exact01.classes.stumps import tails
+from exact01.classes.work import Work, check_listable, most_listed
+
+
+class _Limited(HypothesisClass):
+    """A member is the set of points with `z <= t` for limits t >= 0, where z has a column for each face."""
+
+    _has_empty = True
+
+    def _faces(self, points: Points) -> Ints:
+        raise NotImplementedError
+
+    def _around(self, points: Points, inside: Bools) -> Hypothesis:
+        """The smallest member that holds these points."""
+        raise NotImplementedError
+
+    def _alone_outside(self, z: Ints) -> Bools:
+        """The points that a member can leave out while it holds all the others."""
+        highest = (z == z.max(axis=0)) & (z > 0)
+        alone = highest[:, highest.sum(axis=0) == 1].any(axis=1)
+        return alone | (self._has_empty and len(z) == 1)
+
+    def _factors(self, points: Points) -> Iterable[Ints]:
+        """For each face, the packed sets that its limit can let through."""
+        for face in self._faces(points).T:
+            yield pack(np.array([face <= limit for limit in np.unique(np.append(face, 0))]))
+
+    def labellings(self, points: Points, work: Work) -> Labellings:
+        check_listable(2 ** int(self._alone_outside(self._faces(points)).sum()), points.n, "at least ")
+        rows, complete = pack(np.array([[True], [not self._has_empty]]).repeat(points.n, axis=1)), True
+        for factor in self._factors(points):
+            rows, _, finished = product(factor, rows, AND, points.n, work)
+            complete &= finished
+        return Labellings(points.n, rows, lambda i: self._around(points, unpack(rows[i], points.n)), complete)
+
+    def count(self, points: Points, work: Work) -> tuple[int, bool]:
+        return (2**points.n, True) if self.missed(points, work) is None else super().count(points, work)
+
+    def missed(self, points: Points, work: Work) -> Bools | None:
+        # The class is closed under intersection, so the sets that lack one point give all the others.
+        alone = self._alone_outside(self._faces(points))
+        return None if alone.all() else np.arange(points.n) != alone.argmin()
+
+    def _search(self, points: Points, gains: Ints, base: int, work: Work) -> tuple[Bools, int, str]:
+        z = self._faces(points)
+        limits, ceiling = best_orthant(z, gains, base, work)
+        return (z <= limits).all(axis=1), ceiling, "branch and bound"
+
+    def best(self, points: Points, gains: Ints, work: Work) -> Fit:
+        base, (holders, places) = positive_weight(gains), points.groups
+        points, gains = points.take(holders), totals(places, gains, len(holders))
+        inside, ceiling, engine = self._search(points, gains, base, work)
+        if self._has_empty and gains[inside].sum() <= 0:
+            return Fit(NEVER, base - max(ceiling, 0), engine)
+        return Fit(_without_idle_parts(self._around(points, inside & (gains > 0)), points), base - ceiling, engine)
+
+
+def _without_idle_parts(hypothesis: Hypothesis, points: Points) -> Hypothesis:
+    """Drop the conditions that exclude no point which the others let in."""
+    parts = list(getattr(hypothesis, "parts", [hypothesis]))
+    failures = [~part.holds(points) for part in parts]
+    reasons = np.sum(failures, axis=0)
+    for index in reversed(range(len(parts))):
+        if (reasons[failures[index]] > 1).all():
+            reasons = reasons - failures[index]
+            del parts[index]
+    return join("and", parts)
+
+
+class Boxes(_Limited):
+    """Closed axis-aligned boxes, positive inside."""
+
+    name = "box"
+
+    def _faces(self, points: Points) -> Ints:
+        return np.hstack([points.ranks, points.ranks.max(axis=0) - points.ranks])
+
+    def _factors(self, points: Points) -> Iterable[Ints]:
+        for column in range(points.dim):
+            above = tails(points, column)
+            yield above
+            yield above ^ above[0]
+
+    def labellings(self, points: Points, work: Work) -> Labellings:
+        levels = [points.levels(column) for column in range(points.dim)]
+        check_listable(comb(max(levels) + 1, 2), points.n, "at least ")
+        # Scattered points in the plane have about n^4/144: do not spend seconds on filling the memory.
+        if points.dim > 1 and min(*levels, points.n) ** 3 > 100 * most_listed(points.n):
+            check_listable(prod(comb(level + 1, 2) for level in levels), points.n, "up to ")
+        return super().labellings(points, work)
+
+    def _around(self, points: Points, inside: Bools) -> Hypothesis:
+        if not inside.any():
+            return NEVER
+        sides = []
+        for column, ranks in enumerate(points.ranks[inside].T):
+            low = points.value(column, ranks.min()) if ranks.min() > 0 else None
+            high = points.value(column, ranks.max()) if ranks.max() < points.levels(column) - 1 else None
+            if (low, high) != (None, None):
+                sides.append(Between(column, low, high))
+        return join("and", sides)
+
+    def _search(self, points: Points, gains: Ints, base: int, work: Work) -> tuple[Bools, int, str]:
+        if points.dim > 2:
+            return super()._search(points, gains, base, work)
+        ranks = np.pad(points.ranks, ((0, 0), (2 - points.dim, 0)))
+        inside, ceiling = best_rectangle(ranks, gains, base, work)
+        return np.isin(np.arange(points.n), inside), ceiling, "sweep"
+
+    def growth_bound(self, n: int, dim: int) -> Ceiling:
+        return Ceiling(1 + comb(n + 1, 2) ** dim, "a run of the sorted points in each coordinate")
+
+    def vc_bound(self, dim: int) -> Ceiling:
+        return Ceiling(
+            2 * dim,
+            f"of any {2 * dim + 1} points, {2 * dim} include a lowest and a highest in each coordinate, "
+            "and a box that holds those holds the other one too",
+        )
+
+    def witnesses(self, n: int, dim: int, work: Work) -> Iterable[Witness]:
+        if n <= 2 * dim:
+            yield Witness(np.kron(np.eye((n + 1) // 2, dim, dtype=np.int64), [[1], [-1]])[:n])
+        elif dim == 1:
+            yield Witness(np.arange(n))
+        elif dim == 2 and n <= permutations.MAX_EXHAUSTIVE:
+            heights, finished = permutations.try_all(n, work)
+            search = f"search of all {factorial(n):,} orders" if finished else None
+            yield Witness(np.column_stack([np.arange(n), heights]), search)
+        elif dim == 2 and n <= permutations.MAX_ANNEALED:
+            yield Witness(np.column_stack([np.arange(n), permutations.anneal(n, work)]))
+
+
+class Conjunctions(OnCube, _Limited):
+    """Conjunctions of `x_j = 1`. General ones may also have `x_j = 0`, and include the constant false."""
+
+    def __init__(self, monotone: bool = False) -> None:
+        self._has_empty = not monotone
+
+    @property
+    def name(self) -> str:
+        return "conjunction" if self._has_empty else "monotone-conjunction"
+
+    def _faces(self, points: Points) -> Ints:
+        bits = self.bits(points)
+        return np.hstack([1 - bits, bits]) if self._has_empty else 1 - bits
+
+    def _around(self, points: Points, inside: Bools) -> Hypothesis:
+        if self._has_empty and not inside.any():
+            return NEVER
+        kept = np.flatnonzero(~self._faces(points)[inside].any(axis=0)).tolist()
+        literals = sorted((face % points.dim, int(face < points.dim)) for face in kept)
+        return join("and", [Between(column, value, value) for column, value in literals])
+
+    def size(self, dim: int) -> int:
+        return 3**dim + 1 if self._has_empty else 2**dim
+
+    def vc_bound(self, dim: int) -> Ceiling:
+        reason = "each shattered point needs a literal that is false on it alone"
+        if not self._has_empty:
+            return Ceiling(dim, f"{reason}, and the literals number {dim}")
+        return Ceiling(max(dim, 2), f"{reason}, and x and not x can both serve only if there is no third point")
+
+    def witnesses(self, n: int, dim: int, work: Work) -> Iterable[Witness]:
+        if n <= dim or not self._has_empty:
+            yield Witness(1 - np.eye(n, dim, dtype=np.int64))

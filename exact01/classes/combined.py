@@ -1,0 +1,225 @@
+"""Classes made from other classes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import reduce
+from math import prod
+
+import numpy as np
+
+from exact01.base.arrays import Bools, Ints
+from exact01.base.errors import InputError
+from exact01.classes.bits import AND, OR, pack, product, unpack
+from exact01.classes.ceilings import growth_ceiling, is_unbounded
+from exact01.classes.combinatorics import whole_number
+from exact01.classes.hypotheses import Hypothesis, Joined, Not
+from exact01.classes.lifted import Halfspaces
+from exact01.classes.points import Points
+from exact01.classes.protocol import (
+    Ceiling,
+    Fit,
+    HypothesisClass,
+    Labellings,
+    Witness,
+    forced_errors,
+    positive_weight,
+)
+from exact01.classes.scan import scan
+from exact01.classes.work import Work
+
+
+class _Derived(HypothesisClass):
+    def __init__(self, *parts: HypothesisClass) -> None:
+        if not all(isinstance(part, HypothesisClass) for part in parts):
+            raise InputError("a hypothesis class can be combined only with another")
+        self.parts = parts
+        dims = {part.dim for part in parts} - {None}
+        if len(dims) > 1:
+            raise InputError("these classes take points of different dimensions")
+        self.dim = next(iter(dims), None)
+
+    def _merge(self, counts: list[int]) -> int:
+        """A bound on the whole from bounds on the parts."""
+        return prod(counts)
+
+    def _names(self, sign: str) -> str:
+        return sign.join(f"({p.name})" if len(getattr(p, "parts", ())) > 1 else p.name for p in self.parts)
+
+    def size(self, dim: int) -> int | None:
+        sizes = [size for part in self.parts if (size := part.size(dim)) is not None]
+        return self._merge(sizes) if len(sizes) == len(self.parts) else None
+
+    def growth_bound(self, n: int, dim: int) -> Ceiling | None:
+        if any(is_unbounded(part, dim) for part in self.parts):
+            return None
+        counts = [growth_ceiling(part, n, dim, for_risk=True).value for part in self.parts]
+        return Ceiling(self._merge(counts), "the bounds of its parts")
+
+    def domain(self, dim: int) -> Points | None:
+        domains = [domain for part in self.parts if (domain := part.domain(dim)) is not None]
+        return min(domains, key=lambda domain: domain.n, default=None)
+
+    def _fussiest(self) -> HypothesisClass:
+        """A part that takes only certain points, if there is one."""
+        parts = [part._fussiest() if isinstance(part, _Derived) else part for part in self.parts]
+        return max(parts, key=lambda part: type(part).draw is not HypothesisClass.draw)
+
+    def draw(self, n: int, dim: int, rng: np.random.Generator) -> Ints:
+        return self._fussiest().draw(n, dim, rng)
+
+    def witnesses(self, n: int, dim: int, work: Work) -> Iterable[Witness]:
+        # What was best for a part is only a guess for the whole.
+        return (Witness(witness.points) for part in self.parts for witness in part.witnesses(n, dim, work))
+
+
+class Complements(_Derived):
+    @property
+    def name(self) -> str:
+        return f"~{self._names('')}"
+
+    def labellings(self, points: Points, work: Work) -> Labellings:
+        inner = self.parts[0].labellings(points, work)
+        rows = inner.packed ^ pack(np.ones(points.n, bool))
+        return Labellings(points.n, rows, lambda index: Not(inner.hypothesis(index)), inner.complete)
+
+    def count(self, points: Points, work: Work) -> tuple[int, bool]:
+        return self.parts[0].count(points, work)
+
+    def missed(self, points: Points, work: Work) -> Bools | None:
+        labelling = self.parts[0].missed(points, work)
+        return None if labelling is None else ~labelling
+
+    def largest_shattered(self, points: Points) -> tuple[list[int], str] | None:
+        return self.parts[0].largest_shattered(points)
+
+    def best(self, points: Points, gains: Ints, work: Work) -> Fit:
+        fit = self.parts[0].best(points, -gains, work)
+        return fit._replace(hypothesis=Not(fit.hypothesis))
+
+    def growth_bound(self, n: int, dim: int) -> Ceiling | None:
+        return self.parts[0].growth_bound(n, dim)
+
+    def risk_growth_bound(self, n: int, dim: int) -> Ceiling | None:
+        return self.parts[0].risk_growth_bound(n, dim)
+
+    def vc_bound(self, dim: int) -> Ceiling | None:
+        return self.parts[0].vc_bound(dim)
+
+    def witnesses(self, n: int, dim: int, work: Work) -> Iterable[Witness]:
+        return self.parts[0].witnesses(n, dim, work)
+
+
+class Pooled(_Derived):
+    """The members of two classes."""
+
+    @property
+    def name(self) -> str:
+        return self._names("+")
+
+    def _merge(self, counts: list[int]) -> int:
+        return sum(counts)
+
+    def labellings(self, points: Points, work: Work) -> Labellings:
+        a, b = (part.labellings(points, work) for part in self.parts)
+
+        def hypothesis(index: int) -> Hypothesis:
+            return a.hypothesis(index) if index < len(a) else b.hypothesis(index - len(a))
+
+        rows = np.concatenate([a.packed, b.packed])
+        return Labellings(points.n, rows, hypothesis, a.complete and b.complete).distinct()
+
+    def best(self, points: Points, gains: Ints, work: Work) -> Fit:
+        with work.partial():
+            fits = [part.best(points, gains, work) for part in self.parts]
+        best = max(fits, key=lambda fit: gains[fit.hypothesis.holds(points)].sum())
+        return best._replace(lower_bound=min(fit.lower_bound for fit in fits))
+
+    def vc_bound(self, dim: int) -> Ceiling | None:
+        bounds = (part.vc_bound(dim) for part in self.parts)
+        return next((bound for bound in bounds if bound is not None and bound.value is None), None)
+
+
+class Pointwise(_Derived):
+    """The unions (`or`) or the intersections (`and`) of one member of each part."""
+
+    def __init__(self, word: str, *parts: HypothesisClass) -> None:
+        super().__init__(*parts)
+        self._word = word
+
+    @property
+    def name(self) -> str:
+        return self._names("&" if self._word == "and" else "|")
+
+    def _join(self, a: Hypothesis, b: Hypothesis) -> Hypothesis:
+        flat = (h.parts if isinstance(h, Joined) and h.word == self._word else (h,) for h in (a, b))
+        return Joined(self._word, tuple(dict.fromkeys(part for parts in flat for part in parts)))
+
+    def _combine(self, lists: list[Labellings], work: Work) -> Labellings:
+        def pair(a: Labellings, b: Labellings) -> Labellings:
+            rows, pairs, complete = product(a.packed, b.packed, AND if self._word == "and" else OR, a.n, work)
+
+            def hypothesis(index: int) -> Hypothesis:
+                left, right = divmod(int(pairs[index]), len(b))
+                return self._join(a.hypothesis(left), b.hypothesis(right))
+
+            return Labellings(a.n, rows, hypothesis, complete and a.complete and b.complete)
+
+        return reduce(pair, lists)
+
+    def _lists(self, points: Points, work: Work) -> list[Labellings]:
+        lists = {part: part.labellings(points, work) for part in set(self.parts)}
+        return [lists[part] for part in self.parts]
+
+    def labellings(self, points: Points, work: Work) -> Labellings:
+        return self._combine(self._lists(points, work), work)
+
+    def best(self, points: Points, gains: Ints, work: Work) -> Fit:
+        """The pairs are not stored: each labelling of the others leaves some points to the last part."""
+        if len(self.parts) == 1:
+            return self.parts[0].best(points, gains, work)
+        *others, last = self._lists(points, work)
+        first, forced = self._combine(others, work), forced_errors(points, gains)
+        work.afford(len(first) * last.packed.size, f"trying {len(first):,} times {len(last):,} labellings")
+        # What the first member decides on its own bounds the pair's errors, so try the most promising first.
+        unavoidable = gains > 0 if self._word == "and" else gains < 0
+        chunks = np.array_split(first.packed, len(first) * points.n // 2**20 + 1)
+        settled = np.concatenate([(unpack(c, points.n) != (gains > 0)) @ (np.abs(gains) * unavoidable) for c in chunks])
+        least, best, bound, scanned = positive_weight(np.abs(gains)) + 1, (0, 0), 0, True
+        for index in np.argsort(settled, kind="stable").tolist():
+            bound = max(forced, min(least, int(settled[index])))
+            if bound == least:
+                break
+            labels = unpack(first.packed[index], points.n)
+            is_open = labels if self._word == "and" else ~labels
+            rest = scan(last.packed, gains * is_open, work)
+            if settled[index] + rest.errors < least:
+                least, best = int(settled[index]) + rest.errors, (index, int(rest.rows[0]))
+            work.standing = least, bound if first.complete and last.complete else forced
+            if not (scanned := rest.complete and work.proceed()):
+                break
+        if not (first.complete and last.complete):
+            bound = forced
+        elif scanned:
+            bound = least
+        return Fit(self._join(first.hypothesis(best[0]), last.hypothesis(best[1])), bound, "enumeration")
+
+
+class Halfplanes(Pointwise):
+    """Intersections of k halfplanes."""
+
+    def __init__(self, k: int = 2) -> None:
+        super().__init__("and", *[Halfspaces()] * whole_number("the number of halfplanes", k, most=100))
+        self.dim = 2
+
+    @property
+    def name(self) -> str:
+        return f"halfplanes:{len(self.parts)}"
+
+    def vc_bound(self, dim: int) -> Ceiling:
+        k = len(self.parts)
+        return Ceiling(
+            2 * k + 1,
+            f"of any {2 * k + 2} points, either one is in the convex hull of the others, or they form a "
+            f"polygon, and cutting off every second corner takes {k + 1} halfplanes",
+        )

@@ -1,0 +1,176 @@
+"""Single hypotheses: each labels points exactly, and reads as a condition."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from exact01.base.arrays import Bools
+from exact01.base.numbers import Exact, exact_text
+from exact01.base.text import listed, printable
+from exact01.classes.points import Point, Points, as_points
+
+Monomial = tuple[int, ...]  # the columns that are multiplied; () is the constant
+
+
+class Hypothesis(ABC):
+    """Calling it on a list or an array of points gives a boolean for each."""
+
+    @abstractmethod
+    def holds(self, points: Points) -> Bools: ...
+
+    @abstractmethod
+    def text(self, names: Sequence[str]) -> str: ...
+
+    def __call__(self, X: Any) -> Bools:
+        return self.holds(as_points(X))
+
+    def __str__(self) -> str:
+        return printable(self.text(_NUMBERED))
+
+
+class _Numbered(Sequence[str]):
+    def __getitem__(self, column: Any) -> Any:
+        return f"x{column + 1}"
+
+    def __len__(self) -> int:
+        return 0
+
+
+_NUMBERED = _Numbered()
+
+
+@dataclass(frozen=True)
+class Between(Hypothesis):
+    """`low <= x <= high` in one column. None is no limit."""
+
+    column: int
+    low: Exact | None
+    high: Exact | None
+
+    def holds(self, points: Points) -> Bools:
+        return points.between(self.column, self.low, self.high)
+
+    def text(self, names: Sequence[str]) -> str:
+        name = names[self.column]
+        if self.low is None:
+            return "true" if self.high is None else f"{name} <= {exact_text(self.high)}"
+        if self.high is None or self.high == self.low:
+            return f"{name} {'>=' if self.high is None else '='} {exact_text(self.low)}"
+        return f"{exact_text(self.low)} <= {name} <= {exact_text(self.high)}"
+
+
+@dataclass(frozen=True)
+class Joined(Hypothesis):
+    """The `and`, `or` or `xor` of its parts."""
+
+    word: str
+    parts: tuple[Hypothesis, ...]
+
+    def holds(self, points: Points) -> Bools:
+        operator = {"and": np.logical_and, "or": np.logical_or, "xor": np.logical_xor}[self.word]
+        labels = np.full(points.n, self.word == "and")
+        for part in self.parts:
+            labels = operator(labels, part.holds(points))
+        return labels
+
+    def text(self, names: Sequence[str]) -> str:
+        if not self.parts:
+            return "true" if self.word == "and" else "false"
+        if len(self.parts) == 1:
+            return self.parts[0].text(names)
+        texts = [(part.text(names), isinstance(part, Joined) and part.parts) for part in self.parts]
+        return f" {self.word} ".join(f"({text})" if nested else text for text, nested in texts)
+
+
+def join(word: str, parts: Sequence[Hypothesis]) -> Hypothesis:
+    return parts[0] if len(parts) == 1 else Joined(word, tuple(parts))
+
+
+ALWAYS, NEVER = Joined("and", ()), Joined("or", ())
+
+
+@dataclass(frozen=True)
+class Not(Hypothesis):
+    part: Hypothesis
+
+    def holds(self, points: Points) -> Bools:
+        return ~self.part.holds(points)
+
+    def text(self, names: Sequence[str]) -> str:
+        return f"not ({self.part.text(names)})"
+
+
+@dataclass(frozen=True)
+class Positive(Hypothesis):
+    """Where a polynomial is above zero."""
+
+    monomials: tuple[Monomial, ...]
+    weights: tuple[Exact, ...]
+
+    def holds(self, points: Points) -> Bools:
+        terms = [term for term in zip(self.weights, self.monomials, strict=True) if term[0]]
+        return np.array([sum(w * prod(x[j] for j in m) for w, m in terms) > 0 for x in points.rows], bool)
+
+    def text(self, names: Sequence[str]) -> str:
+        score = ""
+        for weight, monomial in zip(self.weights, self.monomials, strict=True):
+            powers = {column: monomial.count(column) for column in monomial}
+            factors = [names[column] + f"^{power}" * (power > 1) for column, power in powers.items()]
+            if weight:
+                score += f" {'-' if weight < 0 else '+'} {'*'.join([exact_text(abs(weight)), *factors])}"
+        return f"{'-' * score.startswith(' -')}{score[3:] or 0} > 0"
+
+
+@dataclass(frozen=True)
+class Inside(Hypothesis):
+    """An open ball."""
+
+    centre: tuple[Fraction, ...]
+    radius_squared: Fraction
+
+    def holds(self, points: Points) -> Bools:
+        squares = (sum((a - c) ** 2 for a, c in zip(x, self.centre, strict=True)) for x in points.rows)
+        return np.array([square < self.radius_squared for square in squares], bool)
+
+    def text(self, names: Sequence[str]) -> str:
+        squares = [
+            f"({names[j]} {'+' if c < 0 else '-'} {exact_text(abs(c))})^2" if c else f"{names[j]}^2"
+            for j, c in enumerate(self.centre)
+        ]
+        return f"{' + '.join(squares)} < {exact_text(self.radius_squared)}"
+
+
+@dataclass(frozen=True)
+class OneOf(Hypothesis):
+    """A finite set of points."""
+
+    members: tuple[Point, ...]
+
+    def holds(self, points: Points) -> Bools:
+        members = set(self.members)
+        return np.array([x in members for x in points.rows], bool)
+
+    def text(self, names: Sequence[str]) -> str:
+        shown = [f"({', '.join(map(exact_text, point))})" for point in self.members]
+        return f"the point is one of {listed(shown)}" if shown else "false"
+
+
+@dataclass(frozen=True)
+class Function(Hypothesis):
+    """A user's function of one point."""
+
+    function: Callable[[Any], object]
+    name: str
+
+    def holds(self, points: Points) -> Bools:
+        return np.array([bool(self.function(x)) for x in points.rows], bool)
+
+    def text(self, names: Sequence[str]) -> str:
+        return f"{self.name} holds"

@@ -1,0 +1,102 @@
+"""Unions of intervals on the line."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from exact01.base.arrays import Bools, Ints
+from exact01.classes.bits import XOR, product, unpack
+from exact01.classes.combinatorics import phi, whole_number
+from exact01.classes.hypotheses import Between, Hypothesis, join
+from exact01.classes.points import Points, totals
+from exact01.classes.protocol import (
+    Ceiling,
+    Fit,
+    HypothesisClass,
+    Labellings,
+    Witness,
+    forced_errors,
+    positive_weight,
+)
+from exact01.classes.stumps import tails
+from exact01.classes.work import MAX_LIST_BYTES, TooLarge, Work, check_listable
+
+
+def _runs(points: Points, inside: Bools) -> Hypothesis:
+    """The union that holds these ranks."""
+    edges = np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2)
+    return join("or", [Between(0, points.value(0, a), points.value(0, b - 1)) for a, b in edges])
+
+
+class Intervals(HypothesisClass):
+    """Unions of at most k closed intervals."""
+
+    dim = 1
+
+    def __init__(self, k: int = 1) -> None:
+        self.k = whole_number("the number of intervals", k)
+
+    @property
+    def name(self) -> str:
+        return "interval" if self.k == 1 else f"intervals:{self.k}"
+
+    def count(self, points: Points, work: Work) -> tuple[int, bool]:
+        # A labelling is the set of distinct values at which the label changes, starting from 0.
+        return phi(points.levels(0), 2 * self.k), True
+
+    def labellings(self, points: Points, work: Work) -> Labellings:
+        check_listable(self.count(points, work)[0], points.n)
+        rows = changes = tails(points, 0)
+        complete = True
+        for _ in range(min(2 * self.k, points.levels(0)) - 1):
+            rows, _, finished = product(rows, changes, XOR, points.n, work)
+            complete &= finished
+        holders = points.groups[0]
+        return Labellings(points.n, rows, lambda i: _runs(points, unpack(rows[i], points.n)[holders]), complete)
+
+    def missed(self, points: Points, work: Work) -> Bools | None:
+        if points.levels(0) < points.n:
+            return np.isin(np.arange(points.n), points.groups[0])  # tells equal points apart
+        return None if points.n <= 2 * self.k else points.ranks[:, 0] % 2 == 0
+
+    def largest_shattered(self, points: Points) -> tuple[list[int], str]:
+        holders = points.groups[0]
+        reason = self.vc_bound(1).reason if len(holders) > 2 * self.k else "there are no more distinct points"
+        return sorted(holders[: 2 * self.k].tolist()), reason
+
+    def best(self, points: Points, gains: Ints, work: Work) -> Fit:
+        net = totals(points.ranks[:, 0], gains, points.levels(0))
+        wanted = net > 0
+        if np.count_nonzero(np.diff(wanted[net != 0], prepend=False, append=False)) <= 2 * self.k:
+            # Values that weigh nothing join the run before them.
+            last = np.maximum.accumulate(np.where(net != 0, np.arange(len(net)), 0))
+            return Fit(_runs(points, wanted[last]), forced_errors(points, gains), "dynamic programming")
+        if self.k * len(net) // 4 > MAX_LIST_BYTES:
+            raise TooLarge(f"the table for {self.k:,} intervals on {len(net):,} values would not fit in memory")
+        # After t steps, score[i] is the most that t interval ends at or before position i can gain.
+        before = np.append(0, net.cumsum())
+        score, records = np.zeros(len(before), np.int64), []
+        while len(records) < 2 * self.k and (len(records) % 2 or not records or work.proceed()):
+            ending_here = score + before if len(records) % 2 else score - before
+            score = np.maximum.accumulate(ending_here)
+            records.append(np.packbits(ending_here == score))
+        inside, end = np.zeros(len(net), bool), len(net)
+        for record in reversed(records):
+            end = int(np.flatnonzero(np.unpackbits(record, count=end + 1))[-1])
+            inside[end:] ^= True
+        finished = len(records) == 2 * self.k
+        bound = positive_weight(gains) - int(score[-1]) if finished else forced_errors(points, gains)
+        return Fit(_runs(points, inside), bound, "dynamic programming")
+
+    def growth_bound(self, n: int, dim: int) -> Ceiling:
+        return Ceiling(phi(n, 2 * self.k), f"Sauer's bound Phi(n, {2 * self.k})")
+
+    def vc_bound(self, dim: int) -> Ceiling:
+        return Ceiling(
+            2 * self.k, f"labelling {2 * self.k + 1} points 1, 0, ..., 1 from left to right takes {self.k + 1} intervals"
+        )
+
+    def witnesses(self, n: int, dim: int, work: Work) -> Iterable[Witness]:
+        yield Witness(np.arange(n))

@@ -1,0 +1,250 @@
+"""Classes that are halfspaces after a change of coordinates: halfspaces, balls and polynomial thresholds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from itertools import combinations_with_replacement
+from math import comb, inf, prod
+
+import numpy as np
+
+from exact01.base.arraylike import to_matrix
+from exact01.base.arrays import Bools, Ints
+from exact01.base.dataset import Dataset
+from exact01.base.errors import InputError
+from exact01.base.matrix import ExactMatrix
+from exact01.base.numbers import Exact
+from exact01.base.progress import Progress
+from exact01.classes.arrangement import Arrangement
+from exact01.classes.bits import take_points, unpack
+from exact01.classes.combinatorics import cover, phi, whole_number
+from exact01.classes.hypotheses import NEVER, Hypothesis, Inside, Monomial, Positive
+from exact01.classes.points import Points
+from exact01.classes.protocol import Ceiling, Fit, HypothesisClass, Labellings, Witness
+from exact01.classes.work import TooLarge, Work, roughly
+from exact01.linear.options import Options
+
+MAX_TERMS = 2000
+
+
+def _fewest_errors(
+    features: ExactMatrix, gains: Ints, intercept: bool, work: Work, start: Sequence[int] | None = None
+) -> tuple[tuple[Fraction, ...], int, str]:
+    """The linear solver's weights (the intercept last), lower bound and engine."""
+    from exact01.linear.solver import solve_dataset
+
+    def follow(progress: Progress) -> None:
+        if progress.errors is not None:
+            work.standing = int(progress.errors), int(progress.lower_bound)
+            work.proceed()
+
+    n, d = features.shape
+    dataset = Dataset(features, gains > 0, np.abs(gains), Fraction(1), ("",) * d, (0, 1), np.arange(n))
+    remaining = None if work.seconds == inf else max(work.seconds - work.elapsed, 0.0)
+    options = Options(
+        fit_intercept=intercept,
+        start=None if start is None else (*map(Fraction, start), Fraction(0)),
+        time_limit=0.0 if work.reached else remaining,
+        threads=work.threads,
+        seed=work.seed,
+        progress=follow,
+    )
+    with work.raising():
+        result = solve_dataset(dataset, options)
+    work.interrupted |= result.status == "interrupted"
+    work.stopped |= result.status != "optimal"
+    return (*result.classifier.weights, result.classifier.intercept), int(result.lower_bound), result.engine
+
+
+def _lifted_matrix(rows: Sequence[Sequence[Exact]]) -> ExactMatrix:
+    try:
+        return to_matrix(rows)
+    except InputError:
+        raise InputError("a power of the features leaves the range 5e-324 to 1.79e308: rescale them") from None
+
+
+class Polynomials(HypothesisClass):
+    """Where a polynomial of at most this degree is positive."""
+
+    def __init__(self, degree: int = 2) -> None:
+        self.degree = whole_number("the degree", degree, most=MAX_TERMS)
+        self._lowest = 0
+
+    @property
+    def name(self) -> str:
+        return f"polynomial:{self.degree}"
+
+    def _rank(self, dim: int) -> int:
+        return comb(dim + self.degree, self.degree) - self._lowest
+
+    def _monomials(self, dim: int) -> tuple[Monomial, ...]:
+        """Those of the highest degree first."""
+        if (terms := self._rank(dim)) > MAX_TERMS:
+            raise TooLarge(f"{self.name} has {roughly(terms)} terms here, and the limit is {MAX_TERMS:,}")
+        degrees = range(self.degree, self._lowest - 1, -1)
+        return tuple(m for k in degrees for m in combinations_with_replacement(range(dim), k))
+
+    def _rows(self, points: Points) -> list[list[Exact]]:
+        monomials = self._monomials(points.dim)
+        return [[prod(x[j] for j in monomial) for monomial in monomials] for x in points.rows]
+
+    def labellings(self, points: Points, work: Work) -> Labellings:
+        arrangement, monomials = Arrangement(self._rows(points)), self._monomials(points.dim)
+        signs, flags, complete = arrangement.cells(work)
+
+        def hypothesis(index: int) -> Hypothesis:
+            return Positive(monomials, arrangement.direction(flags[index], unpack(signs[index], points.n)))
+
+        return Labellings(points.n, signs, hypothesis, complete)
+
+    def count(self, points: Points, work: Work) -> tuple[int, bool]:
+        return Arrangement(self._rows(points)).count(work)
+
+    def missed(self, points: Points, work: Work) -> Bools | None:
+        multipliers = Arrangement(self._rows(points)).dependence()
+        return None if multipliers is None else np.array([m > 0 for m in multipliers])
+
+    def largest_shattered(self, points: Points) -> tuple[list[int], str]:
+        chosen = Arrangement(self._rows(points)).independent()
+        return chosen, f"the lifted points have rank {len(chosen)}, and a linear dependence forbids a labelling"
+
+    def best(self, points: Points, gains: Ints, work: Work) -> Fit:
+        monomials = self._monomials(points.dim)
+        features = points.matrix
+        if self.degree > 1:
+            features = _lifted_matrix([row[:-1] for row in self._rows(points)])
+        weights, bound, engine = _fewest_errors(features, gains, not self._lowest, work)
+        return Fit(Positive(monomials, weights[: len(monomials)]), bound, engine)
+
+    def growth_bound(self, n: int, dim: int) -> Ceiling:
+        rank = self._rank(dim)
+        return Ceiling(cover(n, rank), f"Cover's bound 2 Phi(n-1, {rank - 1})")
+
+    def vc_bound(self, dim: int) -> Ceiling:
+        rank = self._rank(dim)
+        return Ceiling(
+            rank,
+            f"the class thresholds a space of {rank} functions, so any {rank + 1} points have a linear "
+            "dependence, and its signs are a labelling that no member gives",
+        )
+
+    def witnesses(self, n: int, dim: int, work: Work) -> Iterable[Witness]:
+        if n <= self._rank(dim):
+            # The exponents of the monomials are points at which any values can be interpolated.
+            yield Witness([[m.count(j) for j in range(dim)] for m in self._monomials(dim)[::-1][:n]])
+        elif self.degree == 1:
+            yield Witness([[t ** (j + 1 - self._lowest) for j in range(dim)] for t in range(n)])
+        else:
+            rng = np.random.default_rng(work.seed)
+            for reach in (n, n**2, n**3, 10**9):
+                yield Witness(rng.integers(0, min(reach, 10**9) + 1, (n, dim)))
+
+
+class Halfspaces(Polynomials):
+    """`w·x + b > 0`. Through the origin, only members with no point on their boundary count."""
+
+    def __init__(self, through_origin: bool = False) -> None:
+        super().__init__(1)
+        self.affine = not through_origin
+        self._lowest = int(through_origin)
+
+    @property
+    def name(self) -> str:
+        return "origin-halfspace" if self._lowest else "halfspace"
+
+    def _check(self, points: Points) -> None:
+        at_origin = np.flatnonzero(~points.matrix.floats.any(axis=1))
+        if self._lowest and len(at_origin):
+            raise InputError(f"point {at_origin[0] + 1} is the origin, so it is on every member's boundary")
+
+    def _rows(self, points: Points) -> list[list[Exact]]:
+        self._check(points)
+        return super()._rows(points)
+
+    def best(self, points: Points, gains: Ints, work: Work) -> Fit:
+        self._check(points)
+        return super().best(points, gains, work)
+
+    def risk_growth_bound(self, n: int, dim: int) -> Ceiling:
+        # New points may land on a boundary, which Cover's count leaves out.
+        return Ceiling(phi(n, dim), f"Sauer's bound Phi(n, {dim})") if self._lowest else self.growth_bound(n, dim)
+
+
+class Balls(HypothesisClass):
+    """Euclidean balls, positive inside: `w·x + q·|x|² + b > 0` with q < 0."""
+
+    name = "ball"
+
+    def _rows(self, points: Points) -> list[list[Exact]]:
+        """The last row must be positive: it says that q < 0."""
+        return [[*x, sum(a * a for a in x), 1] for x in points.rows] + [[0] * points.dim + [-1, 0]]
+
+    def labellings(self, points: Points, work: Work) -> Labellings:
+        arrangement, n = Arrangement(self._rows(points)), points.n
+        signs, flags, complete = arrangement.cells(work)
+        inward = np.flatnonzero((signs[:, n >> 6] >> (n & 63)) & 1)
+        if not len(inward):  # only when cut short
+            return Labellings(n, np.zeros((1, (n + 63) // 64), np.int64), lambda _: NEVER, False)
+
+        def hypothesis(index: int) -> Hypothesis:
+            inside = unpack(signs[inward[index]], n + 1)
+            return _ball(arrangement.direction(flags[inward[index]], inside), points)
+
+        return Labellings(n, take_points(signs[inward], n + 1, np.arange(n)), hypothesis, complete)
+
+    def count(self, points: Points, work: Work) -> tuple[int, bool]:
+        cells, complete = Arrangement(self._rows(points)).count(work)
+        return cells // 2, complete
+
+    def missed(self, points: Points, work: Work) -> Bools | None:
+        multipliers = Arrangement(self._rows(points)).dependence()
+        if multipliers is None:
+            return None
+        side = -1 if multipliers[-1] < 0 else 1
+        return np.array([side * m > 0 for m in multipliers[:-1]])
+
+    def largest_shattered(self, points: Points) -> tuple[list[int], str] | None:
+        return Halfspaces().largest_shattered(points)
+
+    def best(self, points: Points, gains: Ints, work: Work) -> Fit:
+        # The last row outweighs all the others, and the search starts from a ball that gets it right.
+        gains = np.append(gains, np.abs(gains).sum() + 1)
+        empty = [0] * points.dim + [-1, -1]
+        weights, bound, engine = _fewest_errors(_lifted_matrix(self._rows(points)), gains, False, work, empty)
+        return Fit(_ball(weights[:-1], points), bound, engine)
+
+    def growth_bound(self, n: int, dim: int) -> Ceiling:
+        return Ceiling(phi(n, dim + 1), f"Sauer's bound Phi(n, {dim + 1})")
+
+    def vc_bound(self, dim: int) -> Ceiling:
+        return Ceiling(
+            dim + 1,
+            f"any {dim + 2} points split into two sets whose convex hulls meet (Radon), "
+            "and two balls that cut out one set each would give a hyperplane between them",
+        )
+
+    def witnesses(self, n: int, dim: int, work: Work) -> Iterable[Witness]:
+        return Halfspaces().witnesses(n, dim, work)
+
+
+def _ball(weights: Sequence[Exact], points: Points) -> Hypothesis:
+    """The ball of these lifted weights or, if one holds the same points, a ball with shorter numbers."""
+    *linear, quadratic, constant = map(Fraction, weights)
+    centre = tuple(-weight / (2 * quadratic) for weight in linear)
+    exact = Inside(centre, sum(c * c for c in centre) - constant / quadratic)
+    inside = exact.holds(points)
+    if not inside.any():
+        return NEVER
+    if max(map(abs, centre)) > 10**100 or np.abs(points.matrix.floats).max() > 1e100:
+        return exact
+    for places in range(-3, 13):
+        near = tuple(round(c, places) for c in centre)
+        squares = ((points.matrix.floats - np.array(near, float)) ** 2).sum(axis=1)
+        low = squares[inside].max()
+        high = squares[~inside].min(initial=2 * low + 2)
+        if high - low > 1e-9 * high:
+            middle = round(Fraction((low + high) / 2), 1 - int(np.ceil(np.log10((high - low) / 2))))
+            if np.array_equal((short := Inside(near, middle)).holds(points), inside):
+                return short
+    return exact

@@ -1,0 +1,189 @@
+"""Monotone classifiers: raising a coordinate never turns a 1 into a 0."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from exact01.base.arrays import Bools, Ints
+from exact01.base.limits import OutOfTime
+from exact01.classes.bits import pack, take_points, unpack
+from exact01.classes.hypotheses import Between, Hypothesis, join
+from exact01.classes.points import Points, totals
+from exact01.classes.protocol import (
+    Ceiling,
+    Fit,
+    HypothesisClass,
+    Labellings,
+    Witness,
+    forced_errors,
+)
+from exact01.classes.stumps import Stumps, tails
+from exact01.classes.work import TooLarge, Work, check_listable
+
+MAX_POINTS = 30_000
+MAX_EDGES = 1_000_000
+SOURCE, SINK = -1, -2
+
+
+def _above(distinct: Points) -> Ints:
+    """Packed row i holds the other points that are at least point i in every coordinate."""
+    if distinct.n > MAX_POINTS:
+        raise TooLarge(f"the class monotone takes {MAX_POINTS:,} distinct points at most, not {distinct.n:,}")
+    rows = tails(distinct, 0)[distinct.ranks[:, 0]]
+    for column in range(1, distinct.dim):
+        rows &= tails(distinct, column)[distinct.ranks[:, column]]
+    index = np.arange(distinct.n)
+    rows[index, index >> 6] ^= 1 << (index & 63)
+    return rows
+
+
+def _covers(above: Ints, work: Work) -> nx.DiGraph:
+    """An edge from each point to those directly above it. The points are in lexicographic order."""
+    sets = [int.from_bytes(row.astype("<i8").tobytes(), "little") for row in above]
+    graph, edges = nx.empty_graph(len(sets), nx.DiGraph), 0
+    for point, rest in enumerate(sets):
+        while rest:
+            lowest = (rest & -rest).bit_length() - 1
+            graph.add_edge(point, lowest)
+            rest &= ~(sets[lowest] | 1 << lowest)
+            edges += 1
+        if edges > MAX_EDGES:
+            raise TooLarge(f"the order of these points has more than {MAX_EDGES:,} edges, which is the limit")
+        if not work.proceed():
+            raise OutOfTime
+    return graph
+
+
+def _upward_from(distinct: Points, above: Ints, inside: Bools) -> Hypothesis:
+    """Everything above the lowest of these points."""
+    lowest = inside & ~unpack(np.bitwise_or.reduce(above[inside], axis=0), distinct.n)
+    corners = [
+        join("and", [Between(j, distinct.value(j, rank), None) for j, rank in enumerate(ranks) if rank])
+        for ranks in distinct.ranks[lowest]
+    ]
+    return join("or", corners)
+
+
+def _up_sets(above: Ints, members: list[int], work: Work) -> tuple[Ints, bool]:
+    """From the top down, a point can join each set that has all the points above it."""
+    n = len(above)
+    rows = pack(np.zeros((1, n), bool))
+    for point in sorted(members, reverse=True):
+        if not work.proceed(len(rows)):
+            return rows, False
+        joined = rows[(rows & above[point] == above[point]).all(axis=1)]
+        check_listable(len(rows) + len(joined), n, "at least ")
+        rows = np.concatenate([rows, joined | pack(np.arange(n) == point)])
+    return rows, True
+
+
+def _cut_off(graph: nx.DiGraph, work: Work) -> tuple[int, set[int]]:
+    """The value of a minimum cut, and the nodes on the source's side."""
+
+    class Watched(dict[str, Any]):
+        """NetworkX has no time limit, but it stores every change of flow in an edge's attributes."""
+
+        def __setitem__(self, key: str, value: Any) -> None:
+            if not work.proceed():
+                raise OutOfTime
+            super().__setitem__(key, value)
+
+    class Residual(nx.DiGraph):
+        edge_attr_dict_factory = Watched
+
+    # An edge with no capacity of its own gets one that no minimum cut pays.
+    unlimited = 1 + sum(capacity for *_, capacity in graph.edges(data="capacity", default=0))
+    residual = Residual(inf=3 * unlimited)
+    residual.add_nodes_from(graph)
+    for tail, head, capacity in graph.edges(data="capacity", default=unlimited):
+        residual.add_edge(tail, head, capacity=capacity)
+        residual.add_edge(head, tail, capacity=0)
+        work.check()
+    nx.flow.preflow_push(graph, SOURCE, SINK, residual=residual, value_only=True)
+    unfilled = nx.subgraph_view(residual, filter_edge=lambda a, b: (e := residual[a][b])["flow"] < e["capacity"])
+    return residual.graph["flow_value"], set(graph) - nx.ancestors(unfilled, SINK) - {SOURCE, SINK}
+
+
+class Monotone(HypothesisClass):
+    """Sets that hold, with each point, all points that are at least as large in every coordinate."""
+
+    name = "monotone"
+
+    def labellings(self, points: Points, work: Work) -> Labellings:
+        holders, places = points.groups
+        distinct = points.take(holders)
+        above = _above(distinct)
+        check_listable(2 ** int((~above.any(axis=1)).sum()), points.n, "at least ")
+        rows, complete = _up_sets(above, list(range(distinct.n)), work)
+        check_listable(len(rows), points.n, "at least ")
+
+        def hypothesis(index: int) -> Hypothesis:
+            return _upward_from(distinct, above, unpack(rows[index], distinct.n))
+
+        return Labellings(points.n, take_points(rows, distinct.n, places), hypothesis, complete)
+
+    def count(self, points: Points, work: Work) -> tuple[int, bool]:
+        above, total = _above(points.take(points.groups[0])), 1
+        try:
+            parts = list(nx.weakly_connected_components(_covers(above, work)))
+        except OutOfTime:
+            return len(above) + 1, False
+        for part in parts:
+            rows, complete = _up_sets(above, list(part), work)
+            total *= len(rows)
+            if not complete:
+                return total, False
+        return total, True
+
+    def missed(self, points: Points, work: Work) -> Bools | None:
+        has_higher = _above(points).any(axis=1)
+        return np.arange(points.n) == has_higher.argmax() if has_higher.any() else None
+
+    def largest_shattered(self, points: Points) -> tuple[list[int], str] | None:
+        holders = points.groups[0]
+        above, n = _above(points.take(holders)), len(holders)
+        if np.bitwise_count(above.view(np.uint64)).sum() > MAX_EDGES:
+            raise TooLarge(f"more than {MAX_EDGES:,} pairs of these points are comparable, which is the limit")
+        # Dilworth and König: the points outside a least vertex cover of the order are a largest antichain.
+        graph = nx.empty_graph(2 * n)
+        graph.add_edges_from((np.argwhere(unpack(above, n)) + np.array([0, n])).tolist())
+        matching = nx.bipartite.hopcroft_karp_matching(graph, range(n))
+        paths = nx.DiGraph((a, b) if matching.get(a) != b else (b, a) for a, b in graph.edges)
+        paths.add_edges_from((SOURCE, point) for point in range(n) if point not in matching)
+        reached = nx.descendants(paths, SOURCE)
+        chosen = sorted(int(holders[p]) for p in range(n) if p in reached and p + n not in reached)
+        chains = n - len(matching) // 2
+        return chosen, f"{chains} rising chains cover the points, and no two points of one are shattered"
+
+    def best(self, points: Points, gains: Ints, work: Work) -> Fit:
+        if points.dim == 1:
+            return Stumps(both_signs=False).best(points, gains, work)
+        holders, places = points.groups
+        distinct, net, forced = points.take(holders), totals(places, gains, len(holders)), forced_errors(points, gains)
+        above = _above(distinct)
+        try:
+            graph = _covers(above, work)
+            graph.add_nodes_from([SOURCE, SINK])
+            for point, gain in enumerate(net.tolist()):
+                if gain:
+                    graph.add_edge(*((SOURCE, point) if gain > 0 else (point, SINK)), capacity=abs(gain))
+            value, inside = _cut_off(graph, work)
+        except OutOfTime:
+            return Fit(Stumps(both_signs=False).best(points, gains, work).hypothesis, forced, "minimum cut")
+        wanted = np.isin(np.arange(distinct.n), list(inside)) & (net > 0)
+        return Fit(_upward_from(distinct, above, wanted), forced + value, "minimum cut")
+
+    def growth_bound(self, n: int, dim: int) -> Ceiling | None:
+        return Stumps(both_signs=False).growth_bound(n, 1) if dim == 1 else None
+
+    def vc_bound(self, dim: int) -> Ceiling:
+        if dim == 1:
+            return Ceiling(1, "of two points on a line, the lower cannot be 1 while the higher is 0")
+        return Ceiling(None, "no two of the points (i, -i) are comparable, so any number of them is shattered")
+
+    def witnesses(self, n: int, dim: int, work: Work) -> Iterable[Witness]:
+        yield Witness(np.outer(np.arange(n), np.array([1, -1, *[0] * dim])[:dim]))

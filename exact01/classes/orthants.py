@@ -1,0 +1,160 @@
+"""The limits t >= 0 for which the points with `z <= t` in every column gain most, by branch and bound.
+
+A node allows each limit a range. Points under every lower end are in, points over some upper end are out,
+and no choice in the node gains more than those that are in plus the undecided positives.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from exact01.base.arrays import Ints
+from exact01.base.jit import bare_kernel, inlined
+from exact01.classes.points import totals
+from exact01.classes.work import Work
+
+STEPS_PER_CALL = 1 << 21
+RESTARTS = 30
+SIZE, SETTLED, CEILING = range(3)
+
+
+class Stack(NamedTuple):
+    """The open nodes. A node's undecided points are a prefix of `order`, which its children only permute."""
+
+    low: Ints  # (nodes, columns)
+    high: Ints
+    facts: Ints  # (nodes, 3): SIZE of the prefix, gain SETTLED so far, CEILING on the gain
+    order: Ints
+    best: Ints  # the best limits, then their gain
+    tallies: Ints  # (3, columns) of scratch
+
+
+@inlined
+def _narrow(z: Ints, gains: Ints, stack: Stack, node: int) -> int:
+    """Settle the points that the node's ranges decide. Returns the gain at the upper ends."""
+    low, high, order = stack.low[node], stack.high[node], stack.order
+    reach, columns = stack.tallies[0], z.shape[1]
+    for f in range(columns):
+        reach[f] = low[f]
+    kept, settled, hoped, feared = 0, stack.facts[node, SETTLED], 0, 0
+    for place in range(stack.facts[node, SIZE]):
+        point, over, room = order[place], 0, 0
+        for f in range(columns):
+            over |= high[f] - z[point, f]
+            room |= low[f] - z[point, f]
+        if over < 0:
+            continue
+        if room >= 0:
+            settled += gains[point]
+            continue
+        order[place], order[kept] = order[kept], point
+        kept += 1
+        if gains[point] < 0:
+            feared += gains[point]
+            continue
+        hoped += gains[point]
+        for f in range(columns):
+            reach[f] = max(reach[f], z[point, f])
+    stack.facts[node, SIZE], stack.facts[node, SETTLED] = kept, settled
+    stack.facts[node, CEILING] = settled + hoped
+    # A limit beyond the last positive only lets in negatives, so the gain returned can only rise.
+    for f in range(columns):
+        high[f] = reach[f]
+    return settled + hoped + feared
+
+
+@inlined
+def _split(z: Ints, gains: Ints, stack: Stack, node: int) -> None:
+    """Halve the range that leaves the most points undecided. The wider box goes on top."""
+    low, high, columns = stack.low[node], stack.high[node], z.shape[1]
+    counts, sums, size = stack.tallies[1], stack.tallies[2], stack.facts[node, SIZE]
+    for f in range(columns):
+        counts[f] = sums[f] = 0
+    for place in range(size):
+        for f in range(columns):
+            value = z[stack.order[place], f]
+            undecided = (value > low[f]) & (value <= high[f])
+            counts[f] += undecided
+            sums[f] += undecided * value
+    chosen = 0
+    for f in range(columns):
+        if counts[f] > counts[chosen]:
+            chosen = f
+    # Staying in the middle half of the range bounds the depth.
+    quarter = (high[chosen] - low[chosen]) // 4
+    middle = min(max(sums[chosen] // counts[chosen], low[chosen] + quarter), high[chosen] - 1 - quarter)
+    following = high[chosen]
+    for place in range(size):
+        if gains[stack.order[place]] > 0 and z[stack.order[place], chosen] > middle:
+            following = min(following, z[stack.order[place], chosen])
+    for f in range(columns):
+        stack.low[node + 1, f], stack.high[node + 1, f] = low[f], high[f]
+    for fact in range(3):
+        stack.facts[node + 1, fact] = stack.facts[node, fact]
+    high[chosen], stack.low[node + 1, chosen] = middle, following
+
+
+@bare_kernel
+def _search(z: Ints, gains: Ints, stack: Stack, node: int, budget: int) -> int:
+    """Returns the top node to resume at, or -1 when done."""
+    columns = z.shape[1]
+    while node >= 0 and budget > 0:
+        if stack.facts[node, CEILING] > stack.best[columns]:
+            budget -= (stack.facts[node, SIZE] + 1) * columns
+            gain = _narrow(z, gains, stack, node)
+            if gain > stack.best[columns]:
+                for f in range(columns):
+                    stack.best[f] = stack.high[node, f]
+                stack.best[columns] = gain
+        if stack.facts[node, CEILING] <= stack.best[columns]:
+            node -= 1
+            continue
+        is_point = True
+        for f in range(columns):
+            is_point &= stack.low[node, f] == stack.high[node, f]
+        if not is_point:  # otherwise the next narrowing decides everything
+            _split(z, gains, stack, node)
+            node += 1
+    return node
+
+
+def _climb(z: Ints, gains: Ints, limits: Ints, rng: np.random.Generator, work: Work) -> Ints:
+    """Move one limit at a time to its best place. Returns the limits and then their gain."""
+    excesses = (z > limits).sum(axis=1)
+    gain, stalled = int(gains[excesses == 0].sum()), False
+    while not stalled and not work.reached:
+        stalled = True
+        for f in rng.permutation(z.shape[1]):
+            excesses -= z[:, f] > limits[f]
+            free = excesses == 0
+            scores = totals(z[free, f], gains[free], int(z[:, f].max()) + 1).cumsum()
+            limits[f] = len(scores) - 1 - scores[::-1].argmax()
+            stalled &= scores[limits[f]] == gain
+            gain = int(scores[limits[f]])
+            excesses += z[:, f] > limits[f]
+    return np.append(limits, gain)
+
+
+def best_orthant(z: Ints, gains: Ints, base: int, work: Work) -> tuple[Ints, int]:
+    """The best limits found and a proved bound on the gain. A gain g means `base - g` errors."""
+    z, gains, top = np.ascontiguousarray(z[gains != 0]), gains[gains != 0], z.max(axis=0)
+    if not len(z):
+        return top, 0
+    rng = np.random.default_rng(work.seed)
+    positives = z[gains > 0]
+    starts = [np.zeros_like(top), top.copy()]
+    for _ in range(min(RESTARTS, len(positives) // 8)):
+        starts.append(positives[rng.integers(len(positives), size=rng.integers(1, 20))].max(axis=0))
+    best = max((_climb(z, gains, limits, rng, work) for limits in starts), key=lambda found: found[-1])
+    # A split leaves at most three quarters of a range, and (3/4)^3 < 1/2.
+    nodes = 2 + sum(3 * int(end).bit_length() + 4 for end in top)
+    low, high = np.zeros((2, nodes, len(top)), np.int64)
+    stack = Stack(low, high, np.zeros((nodes, 3), np.int64), np.arange(len(z)), best, np.zeros_like(low[:3]))
+    high[0], stack.facts[0] = top, (len(z), 0, gains[gains > 0].sum())
+    node = 0
+    while True:
+        ceiling = int(stack.facts[: node + 1, CEILING].max(initial=best[-1]))
+        work.standing = base - int(best[-1]), base - ceiling
+        if node < 0 or not work.proceed():
+            return best[:-1], ceiling
+        node = _search(z, gains, stack, node, STEPS_PER_CALL)

@@ -1,0 +1,100 @@
+"""Parities: the sum modulo 2 of some of the coordinates."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+from flint import nmod_mat
+
+from exact01.base.arrays import Bools, Ints
+from exact01.classes.bits import pack
+from exact01.classes.cube import OnCube
+from exact01.classes.hypotheses import Between, Hypothesis, join
+from exact01.classes.points import Points, totals
+from exact01.classes.protocol import Ceiling, Fit, Labellings, Witness, forced_errors, positive_weight
+from exact01.classes.work import Work, check_listable, roughly
+
+TRANSFORM_BITS = 16
+
+
+def _eliminate(bits: Ints) -> tuple[Ints, Ints]:
+    """Over GF(2): the first independent columns, and the nonzero rows of the reduced echelon form."""
+    reduced, rank = nmod_mat(*bits.shape, bits.ravel().tolist(), 2).rref()
+    rows = np.array([int(reduced[i, j]) for i in range(rank) for j in range(bits.shape[1])], np.int64)
+    rows = rows.reshape(rank, bits.shape[1])
+    return rows.argmax(axis=1), rows
+
+
+def _parity(columns: Ints, subset: int) -> Hypothesis:
+    return join("xor", [Between(int(j), 1, 1) for place, j in enumerate(columns) if subset >> place & 1])
+
+
+def _walsh_hadamard(values: Ints) -> Ints:
+    """Entry s is the sum of `values[x]`, negated where x and s share an odd number of bits."""
+    for _ in range(len(values).bit_length() - 1):
+        values = np.concatenate([values[::2] + values[1::2], values[::2] - values[1::2]])
+    return values
+
+
+class Parities(OnCube):
+    """The empty parity, which is always 0, is a member."""
+
+    name = "parity"
+
+    def count(self, points: Points, work: Work) -> tuple[int, bool]:
+        return 2 ** len(_eliminate(self.bits(points))[0]), True
+
+    def labellings(self, points: Points, work: Work) -> Labellings:
+        bits = self.bits(points)
+        columns, _ = _eliminate(bits)
+        check_listable(2 ** len(columns), points.n)
+        rows = pack(np.zeros((1, points.n), bool))
+        for column in columns:
+            rows = np.concatenate([rows, rows ^ pack(bits[:, column] == 1)])
+        return Labellings(points.n, rows, lambda index: _parity(columns, index))
+
+    def missed(self, points: Points, work: Work) -> Bools | None:
+        # A point that is a sum of others cannot be the only one labelled 1.
+        dependent = np.setdiff1d(np.arange(points.n), self.largest_shattered(points)[0])
+        return np.arange(points.n) == dependent[0] if len(dependent) else None
+
+    def largest_shattered(self, points: Points) -> tuple[list[int], str]:
+        chosen = _eliminate(self.bits(points).T)[0].tolist()
+        return chosen, f"the points have rank {len(chosen)} modulo 2, so there are 2^{len(chosen)} labellings"
+
+    def best(self, points: Points, gains: Ints, work: Work) -> Fit:
+        base, forced, (holders, places) = positive_weight(gains), forced_errors(points, gains), points.groups
+        bits, net = self.bits(points)[holders], totals(places, gains, len(holders))
+        forced += int(net[~bits.any(axis=1)].clip(0).sum())
+        matters = (net != 0) & bits.any(axis=1)
+        bits, net = bits[matters], net[matters]
+        columns, reduced = _eliminate(np.column_stack([bits, (net > 0).astype(np.int64)]))
+        if points.dim not in columns:
+            return Fit(_parity(columns[reduced[:, -1] == 1], -1), forced, "elimination")
+        columns = columns[:-1]
+        work.afford(100 * 2 ** len(columns), f"trying all {roughly(2 ** len(columns))} parities")
+        low = min(len(columns), TRANSFORM_BITS)
+        codes = bits[:, columns[:low]] @ (1 << np.arange(low))
+        most, best, high, signed = 0, 0, 0, net
+        # The subsets of the other columns come in Gray's order, so each differs from the last in one.
+        for step in range(1, 2 ** (len(columns) - low) + 1):
+            scores = (net.sum() - _walsh_hadamard(totals(codes, signed, 1 << low))) // 2
+            if scores.max() > most:
+                most, best = int(scores.max()), high << low | int(scores.argmax())
+            work.standing = base - most, forced
+            flip = (step & -step).bit_length() - 1
+            if low + flip < len(columns):
+                if not work.proceed():
+                    return Fit(_parity(columns, best), forced, "Walsh-Hadamard")
+                high, signed = high ^ 1 << flip, signed * (1 - 2 * bits[:, columns[low + flip]])
+        return Fit(_parity(columns, best), base - most, "Walsh-Hadamard")
+
+    def size(self, dim: int) -> int:
+        return 2**dim
+
+    def vc_bound(self, dim: int) -> Ceiling:
+        return Ceiling(dim, f"the class has 2^{dim} members, and {dim + 1} points have 2^{dim + 1} labellings")
+
+    def witnesses(self, n: int, dim: int, work: Work) -> Iterable[Witness]:
+        yield Witness(np.eye(n, dim, dtype=np.int64))

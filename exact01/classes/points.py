@@ -1,0 +1,112 @@
+"""A finite set of exact points, in the forms that the classes work with."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from exact01.base.arraylike import column_names, to_matrix
+from exact01.base.arrays import Array, Bools, Ints
+from exact01.base.errors import InputError
+from exact01.base.matrix import ExactMatrix
+from exact01.base.names import distinct_names
+from exact01.base.numbers import Exact, exact_text, simplest, to_fraction
+from exact01.base.text import quoted
+
+Point = tuple[Exact, ...]
+
+
+class Points:
+    """n points with `dim` coordinates. `rows` has them as tuples of ints and Fractions."""
+
+    def __init__(self, matrix: ExactMatrix, names: Sequence[str] | None = None) -> None:
+        self.matrix = matrix
+        self.n, self.dim = matrix.shape
+        self.names = distinct_names(names or [""] * self.dim)
+
+    def take(self, rows: Sequence[int] | Array) -> Points:
+        return Points(self.matrix.take_rows(np.asarray(rows, np.int64)), self.names)
+
+    def cell(self, row: int, column: int) -> Exact:
+        cells = self.matrix.spelled.get(column)
+        return simplest(to_fraction(float(self.matrix.floats[row, column]) if cells is None else cells[row]))
+
+    @cached_property
+    def rows(self) -> list[Point]:
+        ratios = map(self.matrix.ratios, range(self.n))
+        return [tuple(p if q == 1 else Fraction(p, q) for p, q in row) for row in ratios]
+
+    @cached_property
+    def _sorted(self) -> list[tuple[Ints, Ints]]:
+        """For each column, a row that holds each distinct value, in rising order, and each row's rank."""
+        columns = []
+        for column in range(self.dim):
+            # Doubles are ordered as their shortest decimals are, but spelled cells may share a double.
+            cells: Array = self.matrix.floats[:, column]
+            if column in self.matrix.spelled:
+                cells = np.array([self.cell(row, column) for row in range(self.n)], object)
+            _, holders, ranks = np.unique(cells, return_index=True, return_inverse=True)
+            columns.append((holders, ranks))
+        return columns
+
+    @cached_property
+    def ranks(self) -> Ints:
+        """Shape (n, dim): each coordinate's place among the distinct values of its column."""
+        columns = np.array([ranks for _, ranks in self._sorted], np.int64).reshape(self.dim, self.n)
+        return np.ascontiguousarray(columns.T)
+
+    def levels(self, column: int) -> int:
+        """How many distinct values a column has."""
+        return len(self._sorted[column][0])
+
+    def value(self, column: int, rank: int) -> Exact:
+        return self.cell(self._sorted[column][0][rank], column)
+
+    def between(self, column: int, low: Exact | None, high: Exact | None) -> Bools:
+        """Where `low <= x <= high`. None is no limit."""
+        holders, ranks = self._sorted[column]
+
+        def value(row: int) -> Exact:
+            return self.cell(row, column)
+
+        begin = 0 if low is None else bisect_left(holders, low, key=value)
+        end = len(holders) if high is None else bisect_right(holders, high, key=value)
+        return (ranks >= begin) & (ranks < end)
+
+    @cached_property
+    def groups(self) -> tuple[Ints, Ints]:
+        """A row for each distinct point, in lexicographic order, and each row's place among them."""
+        _, holders, places = np.unique(self.ranks, axis=0, return_index=True, return_inverse=True)
+        return holders, places.reshape(-1)
+
+    def whole(self, limit: int, need: str) -> Ints:
+        """The coordinates as integers below `limit`. Otherwise an error that starts with `need`."""
+        floats = self.matrix.floats
+        bad = (floats < 0) | (floats >= limit) | (floats != np.floor(floats))
+        for column in self.matrix.spelled:
+            bad[:, column] |= np.array([self.cell(row, column).denominator != 1 for row in range(self.n)])
+        if bad.any():
+            row, column = np.argwhere(bad)[0]
+            found = quoted(exact_text(self.cell(row, column)))
+            raise InputError(f"{need}, but {quoted(self.names[column])} is {found} at point {row + 1}")
+        return floats.astype(np.int64)
+
+
+def as_points(X: Any) -> Points:
+    """Read a list, an array or a data frame as `solve` does."""
+    points = X if isinstance(X, Points) else Points(to_matrix(X), column_names(X))
+    if points.n == 0 or points.dim == 0:
+        raise InputError("there must be at least one point, with at least one coordinate")
+    return points
+
+
+def totals(places: Ints, gains: Ints, size: int) -> Ints:
+    """The sum of `gains` at each place, in integers: `np.bincount` would round them."""
+    sums = np.zeros(size, np.int64)
+    np.add.at(sums, places, gains)
+    return sums

@@ -1,0 +1,205 @@
+"""What a hypothesis class is: one method to write, and others to override for speed or for proofs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from exact01.base.arrays import Bools, Ints
+from exact01.base.errors import InputError
+from exact01.base.limits import OutOfTime
+from exact01.classes.bits import first_of_each, pack, unpack
+from exact01.classes.hypotheses import Function, Hypothesis
+from exact01.classes.points import Point, Points, totals
+from exact01.classes.scan import scan
+from exact01.classes.work import Work, check_listable
+
+
+@dataclass(frozen=True, eq=False)
+class Labellings:
+    """Distinct labellings of n points. `complete` is False if a limit cut the list short.
+
+    Iterating gives each labelling, as booleans, with a hypothesis that produces it.
+    """
+
+    n: int
+    packed: Ints
+    hypothesis: Callable[[int], Hypothesis]
+    complete: bool = True
+
+    def __len__(self) -> int:
+        return len(self.packed)
+
+    def __iter__(self) -> Iterator[tuple[Bools, Hypothesis]]:
+        return ((unpack(row, self.n), self.hypothesis(index)) for index, row in enumerate(self.packed))
+
+    def table(self) -> Bools:
+        """One row for each labelling and one column for each point."""
+        return unpack(self.packed, self.n)
+
+    def distinct(self) -> Labellings:
+        kept = first_of_each(self.packed)
+        return Labellings(self.n, self.packed[kept], lambda k: self.hypothesis(int(kept[k])), self.complete)
+
+
+class Fit(NamedTuple):
+    """A hypothesis, and a weight of errors below which no member of its class goes."""
+
+    hypothesis: Hypothesis
+    lower_bound: int
+    engine: str
+
+
+class Ceiling(NamedTuple):
+    """A proved upper bound. A VC dimension of None is infinite."""
+
+    value: Any
+    reason: str
+
+
+class Witness(NamedTuple):
+    """Points to count on. `best_of` names a finished search which showed that no others do better."""
+
+    points: Any
+    best_of: str | None = None
+
+
+def positive_weight(gains: Ints) -> int:
+    """The errors of the hypothesis that is never true. Those of any other are this less its gains."""
+    return int(gains[gains > 0].sum())
+
+
+def forced_errors(points: Points, gains: Ints) -> int:
+    """What equal points with different labels cost every hypothesis."""
+    holders, places = points.groups
+    return positive_weight(gains) - positive_weight(totals(places, gains, len(holders)))
+
+
+class HypothesisClass:
+    """A set of functions from points to {0, 1}. A subclass needs only `hypotheses`.
+
+    >>> from exact01.theory import count_labellings
+    >>> class Annuli(HypothesisClass):
+    ...     def hypotheses(self, points):
+    ...         radii = [x * x + y * y for x, y in points]
+    ...         for low in radii:
+    ...             for high in [-1, *radii]:
+    ...                 yield lambda p, low=low, high=high: low <= p[0] ** 2 + p[1] ** 2 <= high
+    >>> count_labellings(Annuli(), [[0, 1], [1, 0], [2, 2], [3, 0]]).count
+    7
+
+    `a | b` and `a & b` hold the unions and intersections of a member of each, `~a` the complements, and
+    `a + b` the members of both.
+    """
+
+    dim: int | None = None  # set if the class takes only one number of coordinates
+
+    @property
+    def name(self) -> str:
+        return type(self).__name__
+
+    def hypotheses(self, points: list[Point]) -> Iterable[Callable[[Point], object]]:
+        """Members of the class, at least one for each way in which it can label these points."""
+        raise InputError(f"{self.name} must define hypotheses(self, points)")
+
+    def check_dim(self, dim: int) -> None:
+        if self.dim not in (None, dim):
+            raise InputError(f"the class {self.name} takes points of dimension {self.dim}, not {dim}")
+
+    def labellings(self, points: Points, work: Work) -> Labellings:
+        """Never empty, even when a limit is reached."""
+        found: dict[bytes, Hypothesis] = {}
+        complete = True
+        for index, member in enumerate(self.hypotheses(points.rows)):
+            if found and not work.proceed(len(found)):
+                complete = False
+                break
+            hypothesis = member if isinstance(member, Hypothesis) else named_function(member, index)
+            found.setdefault(pack(hypothesis.holds(points)).tobytes(), hypothesis)
+            check_listable(len(found), points.n, "at least ", extra_bytes=400)
+        if not found:
+            raise InputError(f"the class {self.name} gave no hypothesis")
+        packed = np.frombuffer(bytearray().join(found), np.int64).reshape(len(found), -1)
+        return Labellings(points.n, packed, list(found.values()).__getitem__, complete)
+
+    def count(self, points: Points, work: Work) -> tuple[int, bool]:
+        """The number of labellings and True or, at a limit, a lower bound and False."""
+        found = self.labellings(points, work)
+        return len(found), found.complete
+
+    def missed(self, points: Points, work: Work) -> Bools | None:
+        """A labelling that no member gives, or None if there is none. Raises `OutOfTime` at a limit."""
+        for size in range(1, points.n + 1):
+            found = self.labellings(points.take(range(size)), work)
+            if len(found) < 2**size:
+                if not found.complete:
+                    raise OutOfTime
+                absent = np.setdiff1d(np.arange(len(found) + 1), found.packed[:, 0])[:1]
+                return np.pad(unpack(absent, size), (0, points.n - size))
+        return None
+
+    def largest_shattered(self, points: Points) -> tuple[list[int], str] | None:
+        """A largest shattered subset and why none is larger, for a class that needs no search."""
+        return None
+
+    def best(self, points: Points, gains: Ints, work: Work) -> Fit:
+        """The fewest errors, where point i should be 1 if `gains[i] > 0` and weighs `abs(gains[i])`."""
+        found = self.labellings(points, work)
+        least = scan(found.packed, gains, work)
+        bound = least.errors if found.complete and least.complete else forced_errors(points, gains)
+        return Fit(found.hypothesis(int(least.rows[0])), bound, "enumeration")
+
+    def size(self, dim: int) -> int | None:
+        """An upper bound on the number of members, if the class is finite."""
+        return None
+
+    def growth_bound(self, n: int, dim: int) -> Ceiling | None:
+        """What a theorem says of the labellings of n points. It must be quick for n up to 10^30."""
+        return None
+
+    def risk_growth_bound(self, n: int, dim: int) -> Ceiling | None:
+        """The same, counting also any members that `labellings` leaves out by convention."""
+        return self.growth_bound(n, dim)
+
+    def vc_bound(self, dim: int) -> Ceiling | None:
+        return None
+
+    def domain(self, dim: int) -> Points | None:
+        """Every point there is, if they are few enough to list."""
+        return None
+
+    def draw(self, n: int, dim: int, rng: np.random.Generator) -> Ints:
+        """Random points that the class accepts."""
+        return rng.integers(1, 4 * n + 2, (n, dim)) * rng.choice([-1, 1], (n, dim))
+
+    def witnesses(self, n: int, dim: int, work: Work) -> Iterable[Witness]:
+        """Sets of n points that are likely to have the most labellings."""
+        return ()
+
+    def __or__(self, other: HypothesisClass) -> HypothesisClass:
+        return _combined().Pointwise("or", self, other)
+
+    def __and__(self, other: HypothesisClass) -> HypothesisClass:
+        return _combined().Pointwise("and", self, other)
+
+    def __add__(self, other: HypothesisClass) -> HypothesisClass:
+        return _combined().Pooled(self, other)
+
+    def __invert__(self) -> HypothesisClass:
+        return _combined().Complements(self)
+
+
+def _combined() -> Any:
+    from exact01.classes import combined  # which builds on this module
+
+    return combined
+
+
+def named_function(function: Any, index: int) -> Function:
+    if not callable(function):
+        raise InputError(f"hypothesis {index} (from 0) is a {type(function).__name__}, not a function")
+    name = getattr(function, "__name__", "<lambda>")
+    return Function(function, f"hypothesis {index}" if name == "<lambda>" else name)

@@ -1,0 +1,113 @@
+"""Thresholds on one coordinate."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from math import comb
+
+import numpy as np
+
+from exact01.base.arrays import Ints
+from exact01.classes.bits import pack
+from exact01.classes.chains import covering_orders
+from exact01.classes.combinatorics import last_true
+from exact01.classes.hypotheses import ALWAYS, NEVER, Between, Hypothesis
+from exact01.classes.points import Points, totals
+from exact01.classes.protocol import Ceiling, Fit, HypothesisClass, Labellings, Witness, positive_weight
+from exact01.classes.work import Work, check_listable
+
+ATTEMPTS = 20
+
+
+def tails(points: Points, column: int) -> Ints:
+    """Packed row r holds the points of rank r or more. The last row is empty."""
+    check_listable(points.levels(column) + 1, points.n, "at least ")
+    rows = np.zeros((points.levels(column) + 1, (points.n + 63) // 64), np.int64)
+    index = np.arange(points.n)
+    np.bitwise_or.at(rows, (points.ranks[:, column], index >> 6), 1 << (index & 63))
+    return np.bitwise_or.accumulate(rows[::-1])[::-1].copy()
+
+
+def _cut(points: Points, column: int, rank: int, upward: bool) -> Hypothesis:
+    """The points of this rank or more if `upward`, else the others."""
+    if rank in (0, points.levels(column)):
+        return ALWAYS if upward == (rank == 0) else NEVER
+    if upward:
+        return Between(column, points.value(column, rank), None)
+    return Between(column, None, points.value(column, rank - 1))
+
+
+class Stumps(HypothesisClass):
+    """`x_j >= t` for any one coordinate j and, with both signs, `x_j <= t`."""
+
+    _kind = "stump"
+
+    def __init__(self, both_signs: bool = True) -> None:
+        self._signs = (True, False) if both_signs else (True,)
+
+    @property
+    def name(self) -> str:
+        return self._kind if len(self._signs) == 2 else f"one-sided-{self._kind}"
+
+    def labellings(self, points: Points, work: Work) -> Labellings:
+        cuts = [(column, upward) for column in range(points.dim) for upward in self._signs]
+        starts = np.cumsum([0, *(points.levels(column) + 1 for column, _ in cuts)])
+        check_listable(int(starts[-1]), points.n, "up to ")
+        everything = pack(np.ones(points.n, bool))
+        rows = [tails(points, column) ^ (0 if upward else everything) for column, upward in cuts]
+
+        def hypothesis(index: int) -> Hypothesis:
+            block = int(np.searchsorted(starts, index, "right")) - 1
+            column, upward = cuts[block]
+            return _cut(points, column, index - int(starts[block]), upward)
+
+        return Labellings(points.n, np.concatenate(rows), hypothesis).distinct()
+
+    def count(self, points: Points, work: Work) -> tuple[int, bool]:
+        if points.dim > 1:
+            return super().count(points, work)
+        return 2 + len(self._signs) * (points.levels(0) - 1), True
+
+    def best(self, points: Points, gains: Ints, work: Work) -> Fit:
+        most = 0
+        hypothesis: Hypothesis = NEVER
+        for column in range(points.dim):
+            below = np.append(0, totals(points.ranks[:, column], gains, points.levels(column)).cumsum())
+            for upward in self._signs:
+                scores = below[-1] - below if upward else below
+                if scores[rank := int(scores.argmax())] > most:
+                    most, hypothesis = int(scores[rank]), _cut(points, column, rank, upward)
+        return Fit(hypothesis, positive_weight(gains) - most, "sorting")
+
+    def growth_bound(self, n: int, dim: int) -> Ceiling:
+        chains = dim * len(self._signs)
+        total, size = 2 + chains * (n - 1), 1
+        while 2 * size <= n and comb(n, size) < chains:
+            total -= (chains - comb(n, size)) * (1 if 2 * size == n else 2)
+            size += 1
+        return Ceiling(total, f"at most {chains} of each size")
+
+    def vc_bound(self, dim: int) -> Ceiling:
+        chains = dim * len(self._signs)
+        most = last_true(lambda n: comb(n, n // 2) <= chains, 1)
+        n = most + 1
+        return Ceiling(
+            most,
+            f"each coordinate and sign cuts out one set of each size, so at most {chains} in all, "
+            f"and {n} points have {comb(n, n // 2)} subsets of size {n // 2}",
+        )
+
+    def witnesses(self, n: int, dim: int, work: Work) -> Iterable[Witness]:
+        if dim == 1 or n == 1:
+            yield Witness(np.arange(n)[:, None].repeat(dim, axis=1))
+            return
+        rng = np.random.default_rng(work.seed)
+        for _ in range(ATTEMPTS):
+            yield Witness(covering_orders(n, dim, len(self._signs) == 2, rng))
+
+
+class Thresholds(Stumps):
+    """Stumps on the line."""
+
+    _kind = "threshold"
+    dim = 1
