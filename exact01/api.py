@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from exact01.base.dataset import Dataset
 from exact01.base.progress import ProgressCallback
 from exact01.base.result import Result
 from exact01.data.arrays import dataset_from_arrays
 from exact01.data.weights import ClassWeight
+from exact01.linear.options import Options
 from exact01.settings import checked_options
 
 
@@ -16,6 +18,7 @@ def solve(
     X: Any,
     y: Any,
     *,
+    hypothesis_class: Any = "linear",
     fit_intercept: bool = True,
     sample_weight: Any = None,
     class_weight: ClassWeight = None,
@@ -27,6 +30,8 @@ def solve(
     threads: int | None = None,
     seed: int = 0,
     progress: ProgressCallback | None = None,
+    delta: float | None = None,
+    chosen_from: int | None = None,
 ) -> Result:
     """Find the linear classifier with the fewest errors on `X` and `y`, over all real weights.
 
@@ -36,6 +41,7 @@ def solve(
         X: Shape (n, d), or (n,) for one feature: a list, an array or a data frame. A float stands for
             the shortest decimal that gives it back, so `0.1` is one tenth.
         y: The n labels. The greater of two is the positive class.
+        hypothesis_class: Search another class instead: a name such as `"box"`, or one of `exact01.classes`.
         fit_intercept: False fixes `b = 0`.
         sample_weight: The cost of getting each row wrong. Zero drops the row.
         class_weight: `"balanced"`, or a mapping from label to a factor on its rows' weights.
@@ -47,6 +53,8 @@ def solve(
         threads: By default, every core.
         seed: Changes the path of the search, never the optimum.
         progress: Called with a `Progress` as the search goes on.
+        delta: Adds `risk_bound`, which fails with at most this probability. It takes no weights.
+        chosen_from: For `delta`, the number of features among which those of `X` were picked.
 
     Returns:
         The result. Ctrl-C also returns one, with the status `"interrupted"`.
@@ -76,7 +84,25 @@ def solve(
         seed=seed,
         progress=progress,
     )
-    # Imported last, so that bad input is refused without waiting for numba.
-    from exact01.linear.solver import solve_dataset
+    weighted = sample_weight is not None or class_weight is not None
+    return solve_checked(dataset, options, hypothesis_class, delta, chosen_from, weighted)
 
-    return solve_dataset(dataset, options)
+
+def solve_checked(
+    dataset: Dataset, options: Options, family: Any, delta: Any, chosen_from: int | None, weighted: bool
+) -> Result:
+    """What `solve` and the command share, once the data and the options are checked."""
+    # Imported last, so that bad input is refused without waiting for numba.
+    if delta is None and isinstance(family, str) and family == "linear":
+        from exact01.linear.solver import solve_dataset
+
+        return solve_dataset(dataset, options)
+    from exact01.classes.erm import solve_class
+    from exact01.classes.names import as_class
+    from exact01.theory.risk import training_deviation, with_risk_bound
+
+    family = as_class(family)
+    if delta is None:
+        return solve_class(dataset, family, options)
+    deviation = training_deviation(dataset, family, options.fit_intercept, delta, chosen_from, weighted)
+    return with_risk_bound(solve_class(dataset, family, options), deviation)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Real
@@ -38,12 +39,21 @@ def checked_options(
         raise InputError(f"fit_intercept must be True or False, not {quoted(fit_intercept)}")
     if not isinstance(engine, str) or engine not in ENGINES:
         raise InputError(f"engine must be one of {listed(ENGINES)}, not {quoted(engine)}")
-    if progress is not None and not callable(progress):
-        raise InputError(f"progress must be a function that takes a Progress, not {quoted(progress)}")
-    return Options(
+    return replace(
+        checked_limits(time_limit, threads, seed, progress),
         fit_intercept=bool(fit_intercept),
         start=None if start is None else _start(start, dataset, fit_intercept),
         engine=engine,
+    )
+
+
+def checked_limits(
+    time_limit: float | None, threads: int | None, seed: int, progress: ProgressCallback | None
+) -> Options:
+    """The options that every search and count has."""
+    if progress is not None and not callable(progress):
+        raise InputError(f"progress must be a function that takes a Progress, not {quoted(progress)}")
+    return Options(
         time_limit=None if time_limit is None else _seconds(time_limit),
         threads=None if threads is None else _whole("threads", threads, 1, MAX_THREADS),
         seed=_whole("seed", seed, 0, MAX_SEED),

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import asdict, dataclass
+from typing import Any, Generic, Literal, TypeVar
 
 from exact01.base.dataset import Label
 from exact01.base.errors import SolverError
 from exact01.base.numbers import Exact, exact_text, json_number
-from exact01.base.rules import LinearClassifier
+from exact01.base.risk import RiskBound
+from exact01.base.rules import Classifier
 from exact01.base.text import counted, listed
 from exact01.base.version import __version__
 
 Status = Literal["optimal", "time_limit", "interrupted", "heuristic"]
+RuleType = TypeVar("RuleType", bound=Classifier)
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(Generic[RuleType]):
     """A classifier, its exactly recounted errors, and a proved bound below which no classifier goes.
 
     `wrong_rows` and `boundary_rows` index the rows as given, from 0.
@@ -25,7 +27,7 @@ class Result:
     status: Status
     errors: Exact
     lower_bound: Exact
-    classifier: LinearClassifier
+    classifier: RuleType
     wrong_rows: tuple[int, ...]
     boundary_rows: tuple[int, ...]
     n: int
@@ -37,6 +39,7 @@ class Result:
     float_safe: bool = True
     warnings: tuple[str, ...] = ()
     version: str = __version__
+    risk_bound: RiskBound | None = None
 
     def __post_init__(self) -> None:
         if self.lower_bound > self.errors or (self.status == "optimal") != (self.lower_bound == self.errors):
@@ -80,6 +83,8 @@ class Result:
                 lines[title] = f"{listed([row + first_row for row in rows])} (counted from {first_row})"
         if not self.float_safe:
             lines["float64"] = "may not reproduce this count: evaluate the classifier exactly"
+        if self.risk_bound is not None:
+            lines["true risk"] = str(self.risk_bound)
         lines["time"] = f"{self.seconds:.3f} s (engine {self.engine})"
         return "\n".join(f"{title:<13}{text}" for title, text in lines.items())
 
@@ -99,8 +104,8 @@ class Result:
             "d": self.d,
             "features": list(self.features),
             "classes": list(self.classes),
-            "weights": [exact_text(weight) for weight in self.classifier.weights],
-            "intercept": exact_text(self.classifier.intercept),
+            **self.classifier.to_dict(),
+            **({} if self.risk_bound is None else {"risk_bound": asdict(self.risk_bound)}),
             "float_safe": self.float_safe,
             "warnings": list(self.warnings),
             "engine": self.engine,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -17,8 +18,34 @@ from exact01.base.signs import clear_denominators, exact_signs
 from exact01.base.text import printable
 
 
+class Classifier(ABC):
+    """A rule that chooses between two classes, in exact arithmetic."""
+
+    feature_names: tuple[str, ...]
+    classes: tuple[Label, Label]
+
+    @abstractmethod
+    def signs(self, features: ExactMatrix) -> Array:
+        """For each row 1 (the positive class), -1 (the negative), or 0 on the boundary."""
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """The keys that describe the rule in a result's JSON."""
+
+    def predict(self, X: Any) -> Array:
+        """The class of each row of `X`. A score of exactly zero gives the negative class.
+
+        `X` is read as `solve` reads it, and a data frame's columns are matched by name.
+        """
+        same_type = type(self.classes[0]) is type(self.classes[1])
+        classes = np.array(self.classes, None if same_type else object)
+        if classes.tolist() != list(self.classes):
+            classes = np.array(self.classes, object)  # integers that no one dtype holds
+        return classes[(self.signs(select_features(X, self.feature_names)) > 0).astype(np.intp)]
+
+
 @dataclass(frozen=True)
-class LinearClassifier:
+class LinearClassifier(Classifier):
     """Predicts `classes[1]` where `weights · x + intercept > 0`, in exact arithmetic."""
 
     weights: tuple[Fraction, ...]
@@ -36,16 +63,11 @@ class LinearClassifier:
         floats = np.column_stack([features.floats, np.ones(features.shape[0])])
         return exact_signs(floats, integers, direction)
 
-    def predict(self, X: Any) -> Array:
-        """The class of each row of `X`. A score of exactly zero gives the negative class.
-
-        `X` is read as `solve` reads it, and a data frame's columns are matched by name.
-        """
-        same_type = type(self.classes[0]) is type(self.classes[1])
-        classes = np.array(self.classes, None if same_type else object)
-        if classes.tolist() != list(self.classes):
-            classes = np.array(self.classes, object)  # integers that no one dtype holds
-        return classes[(self.signs(select_features(X, self.feature_names)) > 0).astype(np.intp)]
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "weights": [exact_text(weight) for weight in self.weights],
+            "intercept": exact_text(self.intercept),
+        }
 
     def on_boundary(self, X: Any) -> Bools:
         """Which rows of `X` score exactly zero. A count of errors takes them as wrong in either class."""

@@ -46,11 +46,20 @@ def unpack(words: Ints, n: int) -> Bools:
     return np.unpackbits(octets, axis=-1, count=n, bitorder="little").view(np.bool_)
 
 
-def take_points(words: Ints, n: int, chosen: Ints) -> Ints:
-    """Each row's labels of the `chosen` points among n."""
-    step = WORDS_PER_CALL * 8 // max(n, len(chosen)) + 1
-    parts = [pack(unpack(words[at : at + step], n)[:, chosen]) for at in range(0, len(words), step)]
-    return np.concatenate(parts)
+@bare_kernel
+def _gather(words: Ints, chosen: Ints, out: Ints) -> None:
+    for row in range(len(words)):
+        for place in range(len(chosen)):
+            out[row, place >> 6] |= bit(words[row], chosen[place]) << (place & 63)
+
+
+def take_points(words: Ints, chosen: Ints) -> Ints:
+    """Each row's labels of the `chosen` points."""
+    out = np.zeros((len(words), (len(chosen) + 63) // 64), np.int64)
+    if np.array_equal(chosen, np.arange(len(chosen))):
+        return words[:, : out.shape[1]] & pack(np.ones(len(chosen), bool))
+    _gather(np.ascontiguousarray(words), np.ascontiguousarray(chosen), out)
+    return out
 
 
 class Product(NamedTuple):

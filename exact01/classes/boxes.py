@@ -62,7 +62,7 @@ class _Limited(HypothesisClass):
     def _search(self, points: Points, gains: Ints, base: int, work: Work) -> tuple[Bools, int, str]:
         z = self._faces(points)
         limits, ceiling = best_orthant(z, gains, base, work)
-        return (z <= limits).all(axis=1), ceiling, "branch and bound"
+        return (z > limits).sum(axis=1) == 0, ceiling, "branch and bound"
 
     def best(self, points: Points, gains: Ints, work: Work) -> Fit:
         base, (holders, places) = positive_weight(gains), points.groups
@@ -70,7 +70,9 @@ class _Limited(HypothesisClass):
         inside, ceiling, engine = self._search(points, gains, base, work)
         if self._has_empty and gains[inside].sum() <= 0:
             return Fit(NEVER, base - max(ceiling, 0), engine)
-        return Fit(_without_idle_parts(self._around(points, inside & (gains > 0)), points), base - ceiling, engine)
+        return Fit(
+            _without_idle_parts(self._around(points, inside & (gains > 0)), points), base - ceiling, engine
+        )
 
 
 def _without_idle_parts(hypothesis: Hypothesis, points: Points) -> Hypothesis:
@@ -176,7 +178,9 @@ class Conjunctions(OnCube, _Limited):
         reason = "each shattered point needs a literal that is false on it alone"
         if not self._has_empty:
             return Ceiling(dim, f"{reason}, and the literals number {dim}")
-        return Ceiling(max(dim, 2), f"{reason}, and x and not x can both serve only if there is no third point")
+        return Ceiling(
+            max(dim, 2), f"{reason}, and x and not x can both serve only if there is no third point"
+        )
 
     def witnesses(self, n: int, dim: int, work: Work) -> Iterable[Witness]:
         if n <= dim or not self._has_empty:

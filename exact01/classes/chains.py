@@ -1,6 +1,6 @@
 """Orders of n points whose ends are as many different subsets as possible: good points for stumps."""
 
-from itertools import combinations
+from itertools import combinations, cycle
 from math import comb
 
 import numpy as np
@@ -10,7 +10,32 @@ from exact01.base.arrays import Ints
 Subset = frozenset[int]
 
 
-def _middles(n: int, dim: int, both_signs: bool, rng: np.random.Generator) -> list[tuple[Subset, Subset]]:
+def symmetric_chains(n: int, dim: int) -> Ints:
+    """Coordinates whose upper ends are min(dim, C(n, k)) different sets of each size k.
+
+    They are the longest chains of the partition of all subsets by bracket matching: a member closes the
+    nearest open non-member before it, and a chain adds the points that stay open from left to right.
+    """
+    starts = (
+        start
+        for size in range(n // 2 + 1)
+        for start in combinations(range(n), size)
+        if all(point > 2 * earlier for earlier, point in enumerate(start))
+    )
+    coordinates = np.zeros((n, dim), np.int64)
+    for column, start in zip(range(dim), cycle(starts)):
+        still_open: list[int] = []
+        for point in range(n):
+            if point in start:
+                still_open.pop()
+            else:
+                still_open.append(point)
+        order = [*start, *still_open]
+        coordinates[order + sorted(set(range(n)) - set(order)), column] = np.arange(n)[::-1]
+    return coordinates
+
+
+def _middles(n: int, dim: int, rng: np.random.Generator) -> list[tuple[Subset, Subset]]:
     """For each order its upper and its lower part, with as few repeats as may be."""
     import networkx as nx
 
@@ -26,14 +51,10 @@ def _middles(n: int, dim: int, both_signs: bool, rng: np.random.Generator) -> li
         return pairs
     halves = [frozenset(subset) for subset in combinations(rng.permutation(n).tolist(), half)]
     halves = [halves[index] for index in rng.permutation(len(halves))]
-    if both_signs:
-        apart = nx.Graph((a, frozenset(b)) for a in halves for b in combinations(everyone - a, half))
-        pairs = list(nx.max_weight_matching(apart))
-        matched = {subset for pair in pairs for subset in pair}
-        halves.sort(key=matched.__contains__)
-    elif n % 2:
-        # Upper parts and lower parts must each be distinct, but the one may repeat the other.
-        pairs = list(zip(halves, _distinct([everyone - a for a in halves]), strict=True))
+    apart = nx.Graph((a, frozenset(b)) for a in halves for b in combinations(everyone - a, half))
+    pairs = list(nx.max_weight_matching(apart))
+    matched = {subset for pair in pairs for subset in pair}
+    halves.sort(key=matched.__contains__)
     pairs += [(a, frozenset(sorted(everyone - a)[:half])) for a in halves]
     return [pairs[index % len(pairs)] for index in range(dim)]
 
@@ -47,12 +68,12 @@ def _distinct(subsets: list[Subset]) -> list[Subset]:
     return [matching.get(index, subset - {min(subset)}) for index, subset in enumerate(subsets)]
 
 
-def covering_orders(n: int, dim: int, both_signs: bool, rng: np.random.Generator) -> Ints:
-    """Coordinates of shape (n, dim), built from the middle of each order towards both ends."""
-    upper, lower = map(list, zip(*_middles(n, dim, both_signs, rng), strict=True))
+def covering_orders(n: int, dim: int, rng: np.random.Generator) -> Ints:
+    """Coordinates with many different ends, upper or lower, built from the middle of each order outwards."""
+    upper, lower = map(list, zip(*_middles(n, dim, rng), strict=True))
     coordinates = np.full((n, dim), n // 2)
     for size in range(n // 2, 0, -1):
-        smaller = _distinct(upper + lower) if both_signs else _distinct(upper) + _distinct(lower)
+        smaller = _distinct(upper + lower)
         for index, (before, after) in enumerate(zip(upper + lower, smaller, strict=True)):
             coordinates[min(before - after), index % dim] = n - size if index < dim else size - 1
         upper, lower = smaller[:dim], smaller[dim:]

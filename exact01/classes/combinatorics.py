@@ -7,6 +7,8 @@ from typing import Any
 from exact01.base.errors import InputError
 from exact01.base.text import quoted
 
+MAX_TERMS = 50_000
+
 
 def phi(n: int, d: int) -> int:
     """Φ(n, d): the subsets of n points with at most d members.
@@ -14,6 +16,8 @@ def phi(n: int, d: int) -> int:
     >>> phi(5, 2), phi(3, 10)
     (16, 8)
     """
+    if min(n, d) > (10**8 if d >= n else MAX_TERMS):
+        raise InputError(f"Phi({n:,}, {d:,}) is too large to write out")
     if d >= n:
         return 1 << n
     total, term = 0, 1

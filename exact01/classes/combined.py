@@ -34,6 +34,7 @@ class _Derived(HypothesisClass):
         if not all(isinstance(part, HypothesisClass) for part in parts):
             raise InputError("a hypothesis class can be combined only with another")
         self.parts = parts
+        self.learned = any(part.learned for part in parts)
         dims = {part.dim for part in parts} - {None}
         if len(dims) > 1:
             raise InputError("these classes take points of different dimensions")
@@ -184,7 +185,9 @@ class Pointwise(_Derived):
         # What the first member decides on its own bounds the pair's errors, so try the most promising first.
         unavoidable = gains > 0 if self._word == "and" else gains < 0
         chunks = np.array_split(first.packed, len(first) * points.n // 2**20 + 1)
-        settled = np.concatenate([(unpack(c, points.n) != (gains > 0)) @ (np.abs(gains) * unavoidable) for c in chunks])
+        settled = np.concatenate(
+            [(unpack(c, points.n) != (gains > 0)) @ (np.abs(gains) * unavoidable) for c in chunks]
+        )
         least, best, bound, scanned = positive_weight(np.abs(gains)) + 1, (0, 0), 0, True
         for index in np.argsort(settled, kind="stable").tolist():
             bound = max(forced, min(least, int(settled[index])))

@@ -14,7 +14,9 @@ class OnCube(HypothesisClass):
         return points.whole(2, f"the class {self.name} needs coordinates that are 0 or 1")
 
     def domain(self, dim: int) -> Points | None:
-        return as_points((np.arange(2**dim)[:, None] >> np.arange(dim)) & 1) if dim <= MAX_LISTED_DIM else None
+        return (
+            as_points((np.arange(2**dim)[:, None] >> np.arange(dim)) & 1) if dim <= MAX_LISTED_DIM else None
+        )
 
     def draw(self, n: int, dim: int, rng: np.random.Generator) -> Ints:
         return rng.integers(0, 2, (n, dim))

@@ -72,7 +72,9 @@ def solve_class(dataset: Dataset, family: HypothesisClass, options: Options) -> 
         wrong = fit.hypothesis.holds(points) != dataset.is_positive
     errors = int(dataset.weights[wrong].sum())
     if errors != fit.lower_bound and not work.stopped:
-        raise SolverError(f"{family.name}: the search proved {fit.lower_bound}, but its rule recounts to {errors}")
+        raise SolverError(
+            f"{family.name}: the search proved {fit.lower_bound}, but its rule recounts to {errors}"
+        )
     status: Status = "interrupted" if work.interrupted else "time_limit"
     return Result(
         status="optimal" if errors == fit.lower_bound else status,

@@ -79,7 +79,9 @@ class Table(FiniteClass):
         if cells.dtype != bool and (bad := (cells != 0) & (cells != 1)).any():
             row, column = np.argwhere(bad)[0]
             found = quoted(cells[row, column])
-            raise InputError(f"class table, row {row}, column {column} (from 0): {found} is not the number 0 or 1")
+            raise InputError(
+                f"class table, row {row}, column {column} (from 0): {found} is not the number 0 or 1"
+            )
         self.packed, self.n = pack(cells.astype(bool, copy=False)), cells.shape[1]
 
     @staticmethod
@@ -87,7 +89,9 @@ class Table(FiniteClass):
         """Use 64-bit words without a copy: point i is bit `i % 64` of `words[:, i // 64]`."""
         n, words = whole_number("n", n), np.asarray(words)
         if words.dtype not in (np.int64, np.uint64) or words.shape[1:] != ((n + 63) // 64,) or not len(words):
-            raise InputError(f"{counted(n, 'point')} need rows of {counted((n + 63) // 64, '64-bit integer')}")
+            raise InputError(
+                f"{counted(n, 'point')} need rows of {counted((n + 63) // 64, '64-bit integer')}"
+            )
         table = Table([[0]])
         table.packed, table.n = np.ascontiguousarray(words).view(np.int64), n
         return table
@@ -96,7 +100,7 @@ class Table(FiniteClass):
         return Row(index, f"hypothesis {index}", unpack(self.packed[index], self.n))
 
     def labellings(self, points: Points, work: Work) -> Labellings:
-        rows = take_points(self.packed, self.n, _columns(points, self.n))
+        rows = take_points(self.packed, _columns(points, self.n))
         return Labellings(points.n, rows, self.member).distinct()
 
     def scan(self, points: Points, gains: Ints, work: Work) -> Scan:
@@ -211,7 +215,7 @@ class AllFunctions(HypothesisClass):
         def hypothesis(index: int) -> Hypothesis:
             return OneOf(tuple(points.rows[row] for row in holders[unpack(codes[index], len(holders))]))
 
-        return Labellings(points.n, take_points(codes, len(holders), places), hypothesis)
+        return Labellings(points.n, take_points(codes, places), hypothesis)
 
     def missed(self, points: Points, work: Work) -> Bools | None:
         holders = points.groups[0]

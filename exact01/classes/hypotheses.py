@@ -124,7 +124,9 @@ class Positive(Hypothesis):
             powers = {column: monomial.count(column) for column in monomial}
             factors = [names[column] + f"^{power}" * (power > 1) for column, power in powers.items()]
             if weight:
-                score += f" {'-' if weight < 0 else '+'} {'*'.join([exact_text(abs(weight)), *factors])}"
+                score += (
+                    f" {'-' if weight < 0 else '+'} {'*'.join([exact_text(max(weight, -weight)), *factors])}"
+                )
         return f"{'-' * score.startswith(' -')}{score[3:] or 0} > 0"
 
 

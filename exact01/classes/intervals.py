@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from exact01.base.arrays import Bools, Ints
+from exact01.base.arrays import Array, Bools, Ints
 from exact01.classes.bits import XOR, product, unpack
 from exact01.classes.combinatorics import phi, whole_number
 from exact01.classes.hypotheses import Between, Hypothesis, join
@@ -54,7 +54,9 @@ class Intervals(HypothesisClass):
             rows, _, finished = product(rows, changes, XOR, points.n, work)
             complete &= finished
         holders = points.groups[0]
-        return Labellings(points.n, rows, lambda i: _runs(points, unpack(rows[i], points.n)[holders]), complete)
+        return Labellings(
+            points.n, rows, lambda i: _runs(points, unpack(rows[i], points.n)[holders]), complete
+        )
 
     def missed(self, points: Points, work: Work) -> Bools | None:
         if points.levels(0) < points.n:
@@ -74,10 +76,13 @@ class Intervals(HypothesisClass):
             last = np.maximum.accumulate(np.where(net != 0, np.arange(len(net)), 0))
             return Fit(_runs(points, wanted[last]), forced_errors(points, gains), "dynamic programming")
         if self.k * len(net) // 4 > MAX_LIST_BYTES:
-            raise TooLarge(f"the table for {self.k:,} intervals on {len(net):,} values would not fit in memory")
+            raise TooLarge(
+                f"the table for {self.k:,} intervals on {len(net):,} values would not fit in memory"
+            )
         # After t steps, score[i] is the most that t interval ends at or before position i can gain.
         before = np.append(0, net.cumsum())
-        score, records = np.zeros(len(before), np.int64), []
+        score = np.zeros(len(before), np.int64)
+        records: list[Array] = []
         while len(records) < 2 * self.k and (len(records) % 2 or not records or work.proceed()):
             ending_here = score + before if len(records) % 2 else score - before
             score = np.maximum.accumulate(ending_here)
@@ -95,7 +100,8 @@ class Intervals(HypothesisClass):
 
     def vc_bound(self, dim: int) -> Ceiling:
         return Ceiling(
-            2 * self.k, f"labelling {2 * self.k + 1} points 1, 0, ..., 1 from left to right takes {self.k + 1} intervals"
+            2 * self.k,
+            f"labelling {2 * self.k + 1} points 1, 0, ..., 1 from left to right takes {self.k + 1} intervals",
         )
 
     def witnesses(self, n: int, dim: int, work: Work) -> Iterable[Witness]:

@@ -61,7 +61,9 @@ def _lifted_matrix(rows: Sequence[Sequence[Exact]]) -> ExactMatrix:
     try:
         return to_matrix(rows)
     except InputError:
-        raise InputError("a power of the features leaves the range 5e-324 to 1.79e308: rescale them") from None
+        raise InputError(
+            "a power of the features leaves the range 5e-324 to 1.79e308: rescale them"
+        ) from None
 
 
 class Polynomials(HypothesisClass):
@@ -107,7 +109,10 @@ class Polynomials(HypothesisClass):
 
     def largest_shattered(self, points: Points) -> tuple[list[int], str]:
         chosen = Arrangement(self._rows(points)).independent()
-        return chosen, f"the lifted points have rank {len(chosen)}, and a linear dependence forbids a labelling"
+        return (
+            chosen,
+            f"the lifted points have rank {len(chosen)}, and a linear dependence forbids a labelling",
+        )
 
     def best(self, points: Points, gains: Ints, work: Work) -> Fit:
         monomials = self._monomials(points.dim)
@@ -168,7 +173,11 @@ class Halfspaces(Polynomials):
 
     def risk_growth_bound(self, n: int, dim: int) -> Ceiling:
         # New points may land on a boundary, which Cover's count leaves out.
-        return Ceiling(phi(n, dim), f"Sauer's bound Phi(n, {dim})") if self._lowest else self.growth_bound(n, dim)
+        return (
+            Ceiling(phi(n, dim), f"Sauer's bound Phi(n, {dim})")
+            if self._lowest
+            else self.growth_bound(n, dim)
+        )
 
 
 class Balls(HypothesisClass):
@@ -178,7 +187,8 @@ class Balls(HypothesisClass):
 
     def _rows(self, points: Points) -> list[list[Exact]]:
         """The last row must be positive: it says that q < 0."""
-        return [[*x, sum(a * a for a in x), 1] for x in points.rows] + [[0] * points.dim + [-1, 0]]
+        rows: list[list[Exact]] = [[*x, sum(a * a for a in x), 1] for x in points.rows]
+        return [*rows, [*[0] * points.dim, -1, 0]]
 
     def labellings(self, points: Points, work: Work) -> Labellings:
         arrangement, n = Arrangement(self._rows(points)), points.n
@@ -191,7 +201,7 @@ class Balls(HypothesisClass):
             inside = unpack(signs[inward[index]], n + 1)
             return _ball(arrangement.direction(flags[inward[index]], inside), points)
 
-        return Labellings(n, take_points(signs[inward], n + 1, np.arange(n)), hypothesis, complete)
+        return Labellings(n, take_points(signs[inward], np.arange(n)), hypothesis, complete)
 
     def count(self, points: Points, work: Work) -> tuple[int, bool]:
         cells, complete = Arrangement(self._rows(points)).count(work)

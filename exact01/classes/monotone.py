@@ -104,7 +104,9 @@ def _cut_off(graph: nx.DiGraph, work: Work) -> tuple[int, set[int]]:
         residual.add_edge(head, tail, capacity=0)
         work.check()
     nx.flow.preflow_push(graph, SOURCE, SINK, residual=residual, value_only=True)
-    unfilled = nx.subgraph_view(residual, filter_edge=lambda a, b: (e := residual[a][b])["flow"] < e["capacity"])
+    unfilled = nx.subgraph_view(
+        residual, filter_edge=lambda a, b: (e := residual[a][b])["flow"] < e["capacity"]
+    )
     return residual.graph["flow_value"], set(graph) - nx.ancestors(unfilled, SINK) - {SOURCE, SINK}
 
 
@@ -124,7 +126,7 @@ class Monotone(HypothesisClass):
         def hypothesis(index: int) -> Hypothesis:
             return _upward_from(distinct, above, unpack(rows[index], distinct.n))
 
-        return Labellings(points.n, take_points(rows, distinct.n, places), hypothesis, complete)
+        return Labellings(points.n, take_points(rows, places), hypothesis, complete)
 
     def count(self, points: Points, work: Work) -> tuple[int, bool]:
         above, total = _above(points.take(points.groups[0])), 1
@@ -147,7 +149,9 @@ class Monotone(HypothesisClass):
         holders = points.groups[0]
         above, n = _above(points.take(holders)), len(holders)
         if np.bitwise_count(above.view(np.uint64)).sum() > MAX_EDGES:
-            raise TooLarge(f"more than {MAX_EDGES:,} pairs of these points are comparable, which is the limit")
+            raise TooLarge(
+                f"more than {MAX_EDGES:,} pairs of these points are comparable, which is the limit"
+            )
         # Dilworth and König: the points outside a least vertex cover of the order are a largest antichain.
         graph = nx.empty_graph(2 * n)
         graph.add_edges_from((np.argwhere(unpack(above, n)) + np.array([0, n])).tolist())
@@ -163,7 +167,11 @@ class Monotone(HypothesisClass):
         if points.dim == 1:
             return Stumps(both_signs=False).best(points, gains, work)
         holders, places = points.groups
-        distinct, net, forced = points.take(holders), totals(places, gains, len(holders)), forced_errors(points, gains)
+        distinct, net, forced = (
+            points.take(holders),
+            totals(places, gains, len(holders)),
+            forced_errors(points, gains),
+        )
         above = _above(distinct)
         try:
             graph = _covers(above, work)
@@ -183,7 +191,9 @@ class Monotone(HypothesisClass):
     def vc_bound(self, dim: int) -> Ceiling:
         if dim == 1:
             return Ceiling(1, "of two points on a line, the lower cannot be 1 while the higher is 0")
-        return Ceiling(None, "no two of the points (i, -i) are comparable, so any number of them is shattered")
+        return Ceiling(
+            None, "no two of the points (i, -i) are comparable, so any number of them is shattered"
+        )
 
     def witnesses(self, n: int, dim: int, work: Work) -> Iterable[Witness]:
         yield Witness(np.outer(np.arange(n), np.array([1, -1, *[0] * dim])[:dim]))

@@ -63,5 +63,7 @@ def as_class(family: Any) -> HypothesisClass:
     from exact01.classes.protocol import HypothesisClass
 
     if not isinstance(family, HypothesisClass):
-        raise InputError(f"expected the name of a class or an instance of HypothesisClass, not {quoted(family)}")
+        raise InputError(
+            f"expected the name of a class or an instance of HypothesisClass, not {quoted(family)}"
+        )
     return family

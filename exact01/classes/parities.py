@@ -94,7 +94,9 @@ class Parities(OnCube):
         return 2**dim
 
     def vc_bound(self, dim: int) -> Ceiling:
-        return Ceiling(dim, f"the class has 2^{dim} members, and {dim + 1} points have 2^{dim + 1} labellings")
+        return Ceiling(
+            dim, f"the class has 2^{dim} members, and {dim + 1} points have 2^{dim + 1} labellings"
+        )
 
     def witnesses(self, n: int, dim: int, work: Work) -> Iterable[Witness]:
         yield Witness(np.eye(n, dim, dtype=np.int64))

@@ -29,6 +29,7 @@ class Labellings:
     packed: Ints
     hypothesis: Callable[[int], Hypothesis]
     complete: bool = True
+    interrupted: bool = False
 
     def __len__(self) -> int:
         return len(self.packed)
@@ -96,6 +97,7 @@ class HypothesisClass:
     """
 
     dim: int | None = None  # set if the class takes only one number of coordinates
+    learned = False  # set if the class was built from the training data, which voids every risk bound
 
     @property
     def name(self) -> str:
@@ -132,7 +134,7 @@ class HypothesisClass:
 
     def missed(self, points: Points, work: Work) -> Bools | None:
         """A labelling that no member gives, or None if there is none. Raises `OutOfTime` at a limit."""
-        for size in range(1, points.n + 1):
+        for size in [*range(4, points.n, 4), points.n]:
             found = self.labellings(points.take(range(size)), work)
             if len(found) < 2**size:
                 if not found.complete:
@@ -157,7 +159,7 @@ class HypothesisClass:
         return None
 
     def growth_bound(self, n: int, dim: int) -> Ceiling | None:
-        """What a theorem says of the labellings of n points. It must be quick for n up to 10^30."""
+        """What a theorem says of the labellings of n points. It must be quick for n up to 10^60."""
         return None
 
     def risk_growth_bound(self, n: int, dim: int) -> Ceiling | None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from exact01.base.arrays import Ints
 from exact01.classes.bits import pack
-from exact01.classes.chains import covering_orders
+from exact01.classes.chains import covering_orders, symmetric_chains
 from exact01.classes.combinatorics import last_true
 from exact01.classes.hypotheses import ALWAYS, NEVER, Between, Hypothesis
 from exact01.classes.points import Points, totals
@@ -98,12 +98,12 @@ class Stumps(HypothesisClass):
         )
 
     def witnesses(self, n: int, dim: int, work: Work) -> Iterable[Witness]:
-        if dim == 1 or n == 1:
-            yield Witness(np.arange(n)[:, None].repeat(dim, axis=1))
+        if dim == 1 or n == 1 or len(self._signs) == 1:
+            yield Witness(symmetric_chains(n, dim))
             return
         rng = np.random.default_rng(work.seed)
         for _ in range(ATTEMPTS):
-            yield Witness(covering_orders(n, dim, len(self._signs) == 2, rng))
+            yield Witness(covering_orders(n, dim, rng))
 
 
 class Thresholds(Stumps):

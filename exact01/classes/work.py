@@ -46,7 +46,8 @@ def most_listed(n: int, extra_bytes: int = 16) -> int:
 def check_listable(count: int, n: int, estimate: str = "", extra_bytes: int = 16) -> None:
     if count > (most := most_listed(n, extra_bytes)):
         raise TooLarge(
-            f"these {n:,} points have {estimate}{roughly(count)} labellings, and at most {most:,} can be listed"
+            f"these {n:,} points have {estimate}{roughly(count)} labellings, "
+            f"and at most {most:,} can be listed"
         )
 
 

@@ -19,6 +19,11 @@ from exact01.data.table import Table
 
 def load(args: argparse.Namespace, test: str | None = None) -> tuple[Dataset, Dataset | None]:
     """The training set and, if `test` names one, the held-out set. Their text is not kept."""
+    training, held_out = read(args, test)
+    return training.dataset, held_out
+
+
+def read(args: argparse.Namespace, test: str | None = None) -> tuple[Reading, Dataset | None]:
     if args.data == test == "-":
         raise InputError("standard input cannot be both DATA and --test")
     dialect, selection = dialect_from(args), selection_from(args)
@@ -27,12 +32,12 @@ def load(args: argparse.Namespace, test: str | None = None) -> tuple[Dataset, Da
         note(line)
     note(describe_columns(training))
     if test is None:
-        return training.dataset, None
+        return training, None
     table = open_table(test, dialect, training.table.names)
     held_out = held_out_set(table, training, selection.missing)
     for line in describe(held_out):
         note(line)
-    return training.dataset, held_out.dataset
+    return training, held_out.dataset
 
 
 def open_table(data: str, dialect: Dialect, expected: Collection[str]) -> Table:

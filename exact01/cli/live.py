@@ -35,8 +35,11 @@ class LiveProgress:
             note(progress.note)
         elif self._on_terminal and time.monotonic() - self._drawn_at >= REDRAW_SECONDS:
             self._drawn_at = time.monotonic()
-            best = "-" if progress.errors is None else _brief(progress.errors)
-            self._draw(f"best {best}  bound {_brief(progress.lower_bound)}  elapsed {progress.seconds:.1f} s")
+            self._draw(f"{self._describe(progress)}  elapsed {progress.seconds:.1f} s")
+
+    def _describe(self, progress: Progress) -> str:
+        best = "-" if progress.errors is None else _brief(progress.errors)
+        return f"best {best}  bound {_brief(progress.lower_bound)}"
 
     def _draw(self, line: str) -> None:
         # A carriage return cannot take back a line that has wrapped.
@@ -49,6 +52,13 @@ class LiveProgress:
             # Two more, for the ^C that the terminal echoes.
             write_aside(f"\r{' ' * min(self._width + 2, _terminal_width() - 1)}\r")
             self._width = 0
+
+
+class LiveCount(LiveProgress):
+    """For work that counts things."""
+
+    def _describe(self, progress: Progress) -> str:
+        return f"found {_brief(progress.lower_bound)}" if progress.lower_bound else "working"
 
 
 def _brief(value: Exact) -> str:

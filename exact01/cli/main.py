@@ -21,6 +21,9 @@ COMMANDS = {
     "solve": "find the linear classifier with the fewest errors",
     "instances": "list the bundled instances",
     "bench": "solve several instances or files and tabulate the results",
+    "growth": "count the labellings of a hypothesis class",
+    "vc": "find a VC dimension, with a shattered set",
+    "bound": "turn the size of a class into a sample size or a deviation",
 }
 
 BAD_INPUT = 2

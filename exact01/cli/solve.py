@@ -8,6 +8,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from exact01.base.text import counted
+from exact01.cli.class_options import add_class_options, class_from
 from exact01.cli.console import warn
 from exact01.cli.data_options import add_data_options
 from exact01.cli.live import LiveProgress
@@ -23,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_data_options(parser)
     add_search_options(parser)
     group = parser.add_argument_group("classifier")
+    add_class_options(group, "--class")
     group.add_argument(
         "--no-intercept", action="store_true", help="make the boundary pass through the origin"
     )
@@ -33,16 +35,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group = parser.add_argument_group("output")
     group.add_argument("--test", metavar="FILE", help="also count the classifier's errors on these rows")
+    group.add_argument("--delta", metavar="D", help="also bound the true risk, with probability 1 - D")
     group.add_argument("--json", action="store_true", help="print one JSON object, with every wrong row")
 
 
 def run(args: argparse.Namespace) -> int:
-    from exact01.cli.inputs import load
+    from exact01.api import solve_checked
+    from exact01.cli.inputs import read
     from exact01.cli.start import read_start
     from exact01.data.held_out import evaluate
     from exact01.settings import checked_options
 
-    dataset, test_set = load(args, args.test)
+    family = class_from(args) or "linear"
+    training, test_set = read(args, args.test)
+    dataset, table = training.dataset, training.table
+    # The features may have been picked by looking at the data, from all columns but the label.
+    columns = max(len(table.names) - 1 - table.has_row_names, len(dataset.feature_names))
+    del training, table  # the text of a large file is not kept during the search
     with LiveProgress() as progress:
         options = checked_options(
             dataset,
@@ -54,10 +63,8 @@ def run(args: argparse.Namespace) -> int:
             seed=args.seed,
             progress=progress,
         )
-        # Imported last, so that bad input is refused without waiting for numba.
-        from exact01.linear.solver import solve_dataset
-
-        result = solve_dataset(dataset, options)
+        weighted = args.weights is not None or args.class_weight is not None
+        result = solve_checked(dataset, options, family, args.delta, columns, weighted)
     for warning in result.warnings:
         warn(warning)
     test = None if test_set is None else evaluate(result.classifier, test_set)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from exact01.base.dataset import Dataset
-from exact01.base.rules import LinearClassifier
+from exact01.base.rules import Classifier
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class HeldOut:
     boundary_rows: list[int]
 
 
-def evaluate(classifier: LinearClassifier, dataset: Dataset) -> HeldOut:
+def evaluate(classifier: Classifier, dataset: Dataset) -> HeldOut:
     """Count the rows that are not strictly on their own side, as in training."""
     signs = classifier.signs(dataset.features)
     wrong = dataset.source_rows[signs != np.where(dataset.is_positive, 1, -1)].tolist()

@@ -1,0 +1,128 @@
+"""The options that name a hypothesis class, its points and the limits of a count."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from exact01.base.errors import InputError
+from exact01.base.numbers import Exact, exact_text, json_number
+from exact01.base.text import counted, printable
+from exact01.classes.names import NAMES, as_class
+from exact01.cli.console import note
+from exact01.cli.data_options import DELIMITER_NAMES
+from exact01.cli.live import LiveCount
+from exact01.cli.search_options import seconds
+
+if TYPE_CHECKING:
+    from exact01.classes.points import Points
+    from exact01.data.table import Table
+
+CLASS_HELP = f"{', '.join(NAMES)}; combine them with & (and), | (or), ~ (not) and + (either class)"
+
+
+def add_class_options(parser: Any, flag: str | None = None) -> None:
+    """The class is the value of `flag`, or else the first argument."""
+    if flag is None:
+        parser.add_argument("family", metavar="CLASS", nargs="?", help=CLASS_HELP)
+    else:
+        parser.add_argument(flag, dest="family", metavar="CLASS", help=CLASS_HELP)
+    parser.add_argument(
+        "--table",
+        metavar="FILE",
+        help="a finite class: a 0/1 row for each hypothesis, a column for each point",
+    )
+
+
+def add_counting_options(parser: argparse.ArgumentParser) -> None:
+    add_class_options(parser)
+    parser.add_argument("--dim", metavar="D", type=int, help="the number of coordinates")
+    parser.add_argument("--points", metavar="FILE", help="a table of coordinates with no label, or -")
+    parser.add_argument(
+        "--header", action=argparse.BooleanOptionalAction, help="whether a file has one (default: detected)"
+    )
+    parser.add_argument("--delimiter", metavar="C", help="a file's separator (default: detected)")
+    parser.add_argument("--time-limit", metavar="S", type=seconds, help="after S seconds, give a lower bound")
+    parser.add_argument("--threads", metavar="N", type=int, help="by default, every core")
+    parser.add_argument("--seed", metavar="N", type=int, default=0, help="for searching and sampling")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def _open(path: str, args: argparse.Namespace) -> Table:
+    from exact01.data.delimited import Dialect
+    from exact01.data.reader import read_table
+
+    # Where there is a data file too, the format options describe that one.
+    if not hasattr(args, "points"):
+        return read_table(path)
+    return read_table(path, Dialect(DELIMITER_NAMES.get(args.delimiter, args.delimiter), args.header))
+
+
+def class_from(args: argparse.Namespace) -> Any:
+    """The class, or None if none is named."""
+    if args.table is None:
+        return args.family if args.family in (None, "linear") else as_class(args.family)
+    if args.family is not None:
+        raise InputError("give a class or --table, not both")
+    from exact01.classes.finite import Table
+    from exact01.data.points import zeros_and_ones
+
+    table = _open(args.table, args)
+    cells = zeros_and_ones(table)
+    note(f"read {table.source}: a class of {len(cells):,} on {counted(cells.shape[1], 'point')}")
+    return Table(cells)
+
+
+def class_and_points(args: argparse.Namespace) -> tuple[Any, Points | None]:
+    from exact01.classes.points import Points
+    from exact01.data.points import coordinates
+
+    if (family := class_from(args)) is None:
+        raise InputError(f"name a class, or give --table. The classes are {', '.join(NAMES)}")
+    if args.points is None:
+        return family, None
+    table = _open(args.points, args)
+    points = Points(*coordinates(table))
+    note(f"read {table.source}: {counted(points.n, 'point')} in {counted(points.dim, 'dimension')}")
+    if args.dim not in (None, points.dim):
+        raise InputError(f"--dim is {args.dim}, but {table.source} has {counted(points.dim, 'coordinate')}")
+    return family, points
+
+
+@contextmanager
+def limits_from(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
+    with LiveCount() as progress:
+        yield {
+            "time_limit": args.time_limit,
+            "threads": args.threads,
+            "seed": args.seed,
+            "progress": progress,
+        }
+
+
+def points_text(points: Sequence[Sequence[Exact]]) -> str:
+    texts = [",".join(map(exact_text, point)) for point in points]
+    return " ".join(f"({text})" if "," in text else text for text in texts) or "the empty set"
+
+
+def points_json(points: Sequence[Sequence[Exact]]) -> list[list[int | str]]:
+    return [list(map(json_number, point)) for point in points]
+
+
+def print_lines(lines: Mapping[str, object]) -> None:
+    for title, text in lines.items():
+        print(f"{title:<14}{printable(text)}")
+
+
+def print_json(value: object) -> None:
+    """Counts such as 2^20000 are longer than Python writes by default."""
+    limit = sys.get_int_max_str_digits()
+    sys.set_int_max_str_digits(0)
+    try:
+        print(json.dumps(value))
+    finally:
+        sys.set_int_max_str_digits(limit)

@@ -1,0 +1,35 @@
+"""Files of points without labels, and class tables."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from exact01.base.arrays import Bools
+from exact01.base.columns import decimal_column, stack_columns
+from exact01.base.errors import InputError
+from exact01.base.matrix import ExactMatrix
+from exact01.base.scalars import CellError
+from exact01.base.text import quoted
+from exact01.data.table import Table
+
+
+def coordinates(table: Table) -> tuple[ExactMatrix, tuple[str, ...]]:
+    """Every column but the row names, as exact numbers, with its name."""
+    columns = []
+    for index in range(table.has_row_names, len(table.names)):
+        try:
+            columns.append(decimal_column(table.columns[index], ratios=True))
+        except CellError as error:
+            raise InputError(f"{table.place(error.row, index)}: {error}") from None
+    return stack_columns(columns, len(table)), table.names[table.has_row_names :]
+
+
+def zeros_and_ones(table: Table) -> Bools:
+    matrix, _ = coordinates(table)
+    bad = (matrix.floats != 0) & (matrix.floats != 1)
+    for column in matrix.spelled:
+        bad[:, column] |= [matrix.ratios(row)[column][1] != 1 for row in range(len(table))]
+    if bad.any():
+        row, column = np.argwhere(bad)[0] + (0, table.has_row_names)
+        raise InputError(f"{table.place(row, column)}: {quoted(table.columns[column][row])} is not 0 or 1")
+    return matrix.floats == 1

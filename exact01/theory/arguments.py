@@ -1,0 +1,56 @@
+"""The arguments that the counting functions share."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from typing import Any, Literal
+
+from exact01.base.errors import InputError
+from exact01.base.progress import ProgressCallback
+from exact01.base.scalars import named_number
+from exact01.base.text import quoted
+from exact01.classes.combinatorics import whole_number
+from exact01.classes.names import as_class
+from exact01.classes.points import Points, as_points
+from exact01.classes.protocol import HypothesisClass
+from exact01.classes.work import Work
+from exact01.settings import checked_limits
+
+Verdict = Literal["proved", "lower_bound"]
+MAX_DIM = 1000
+
+
+def start_work(
+    time_limit: float | None = None,
+    threads: int | None = None,
+    seed: int = 0,
+    progress: ProgressCallback | None = None,
+) -> Work:
+    options = checked_limits(time_limit, threads, seed, progress)
+    return Work(options.time_limit, options.threads, options.seed, options.progress)
+
+
+def class_on_points(family: Any, X: Any) -> tuple[HypothesisClass, Points]:
+    """A table or a graph brings its own points."""
+    family = as_class(family)
+    if X is None and (family.dim is None or (X := family.domain(family.dim)) is None):
+        raise InputError(f"the class {family.name} needs points")
+    points = as_points(X)
+    family.check_dim(points.dim)
+    return family, points
+
+
+def class_in_dim(family: Any, dim: Any, most: int = MAX_DIM) -> tuple[HypothesisClass, int]:
+    family = as_class(family)
+    if dim is None and family.dim is None:
+        raise InputError(f"the class {family.name} needs a dimension")
+    dim = whole_number("the dimension", family.dim if dim is None else dim, most=most)
+    family.check_dim(dim)
+    return family, dim
+
+
+def probability(name: str, value: Any) -> Fraction:
+    number = named_number(name, value)
+    if not 0 < number < 1:
+        raise InputError(f"{name} must be above 0 and below 1, not {quoted(value)}")
+    return number

@@ -1,0 +1,177 @@
+"""Learning bounds in both directions. Each holds with probability 1 - delta, and every result is rounded up.
+
+Describe the class by one of `size`, `vc`, `growth` (a function of n, or a formula) and `hypothesis_class`.
+The last takes `dim` and, if that many of the `dim` features are chosen, `max_features`.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from decimal import ROUND_CEILING, Context, Decimal, localcontext
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from exact01.base.errors import InputError
+from exact01.base.numbers import to_fraction
+from exact01.base.scalars import named_number
+from exact01.base.text import listed, quoted
+from exact01.classes.combinatorics import last_true, phi
+from exact01.theory.arguments import probability
+from exact01.theory.capacity import PRECISE, Capacity, capacity_of, count_of, decimal, ln, ln_sauer
+from exact01.theory.statements import STATEMENTS
+
+# Far above the rounding error of a few operations at 100 digits.
+MARGIN = Decimal("1." + "0" * 79 + "1")
+MAX_N = 10**60
+# A class that still shatters this many points is not searched further: 2^n would have to be written out.
+MAX_SHATTERED = 10**6
+
+
+class OutOfRange(InputError):
+    """The arguments are fine, but this theorem does not cover them."""
+
+
+@dataclass(frozen=True)
+class Bound:
+    """With n samples, what `statement` names is at most `deviation`."""
+
+    theorem: str
+    n: int
+    deviation: float
+    delta: float
+    vacuous: bool
+    statement: str
+
+
+def float_above(value: Decimal | Fraction) -> float:
+    """A float whose shortest decimal is no smaller."""
+    if value > 1e308:
+        return math.inf
+    nearest = float(value)
+    return nearest if to_fraction(nearest) >= Fraction(value) else math.nextafter(nearest, math.inf)
+
+
+@dataclass(frozen=True)
+class _Theorem:
+    name: str
+    capacity: Capacity
+    delta: Fraction
+    loss_range: Fraction
+
+    @staticmethod
+    def checked(name: Any, delta: Any, loss_range: Any, described: dict[str, Any]) -> _Theorem:
+        if not isinstance(name, str) or name not in STATEMENTS:
+            raise InputError(f"the theorem must be one of {listed(list(STATEMENTS))}, not {quoted(name)}")
+        capacity, chance = capacity_of(**described), probability("delta", delta)
+        if (width := named_number("loss_range", loss_range)) <= 0:
+            raise InputError(f"loss_range must be above 0, not {quoted(loss_range)}")
+        needs = {
+            "a finite class": name in ("realizable", "uniform", "agnostic") and capacity.size is None,
+            "a growth function": name == "growth" and capacity.ln_growth is None,
+            "a finite VC dimension": name == "vc" and capacity.vc is None,
+            "delta <= 1/2": name in ("growth", "vc") and chance > Fraction(1, 2),
+            "the 0-1 loss": name not in ("uniform", "agnostic") and width != 1,
+        }
+        for need, unmet in needs.items():
+            if unmet:
+                raise OutOfRange(f"the {name} bound needs {need}")
+        return _Theorem(name, capacity, chance, width)
+
+    @property
+    def _from_vc(self) -> bool:
+        return self.name == "vc" or (self.name == "massart" and self.capacity.ln_growth is None)
+
+    @property
+    def least_n(self) -> int:
+        return (self.capacity.vc or 1) if self._from_vc else 1
+
+    def ln_growth(self, n: int) -> Decimal:
+        """ln S(2n)"""
+        if self._from_vc or self.capacity.ln_growth is None:
+            return ln_sauer(2 * n, self.least_n) + self.capacity.choices
+        return self.capacity.ln_growth(2 * n) + self.capacity.choices
+
+    def deviation(self, n: int) -> Decimal:
+        surprise = decimal(1 / self.delta).ln()
+        if self.name in ("growth", "vc"):
+            value = (4 + self.ln_growth(n).sqrt()) / (decimal(self.delta) * Decimal(2 * n).sqrt())
+        elif self.name == "massart":
+            value = (2 * (ln(2) + self.ln_growth(n)) / n).sqrt() + (surprise / (2 * n)).sqrt()
+        else:
+            surprise += ln(self.capacity.size or 1) + self.capacity.choices
+            one_way = decimal(self.loss_range) * ((ln(2) + surprise) / (2 * n)).sqrt()
+            value = {"realizable": surprise / n, "uniform": one_way, "agnostic": 2 * one_way}[self.name]
+        return value * MARGIN
+
+    def bound(self, n: int) -> Bound:
+        value = self.deviation(n)
+        vacuous = Fraction(value) >= self.loss_range
+        return Bound(self.name, n, float_above(value), float(self.delta), vacuous, STATEMENTS[self.name])
+
+
+def deviation_bound(theorem: str, *, n: Any, delta: Any, loss_range: Any = 1, **described: Any) -> Bound:
+    """What `n` samples guarantee. `loss_range` is b - a for a loss in [a, b].
+
+    >>> bound = deviation_bound("vc", n=10_000, delta=0.05, vc=3)
+    >>> round(bound.deviation, 6), bound.vacuous
+    (1.332688, True)
+    """
+    with localcontext(PRECISE):
+        checked, n = _Theorem.checked(theorem, delta, loss_range, described), count_of("n", n)
+        if n > MAX_N:
+            raise InputError(f"n must be at most {MAX_N:.0e}")
+        if n < checked.least_n:
+            raise OutOfRange(f"the {theorem} bound needs n >= the VC dimension, {checked.least_n:,}")
+        return checked.bound(n)
+
+
+def samples_needed(theorem: str, *, epsilon: Any, delta: Any, loss_range: Any = 1, **described: Any) -> Bound:
+    """The fewest samples for which the theorem gives a deviation of at most `epsilon`.
+
+    >>> samples_needed("uniform", epsilon=0.1, delta=0.05, size=1000).n
+    530
+    """
+    with localcontext(PRECISE):
+        checked, target = (
+            _Theorem.checked(theorem, delta, loss_range, described),
+            named_number("epsilon", epsilon),
+        )
+        if not 0 < target < checked.loss_range:
+            raise InputError(
+                f"epsilon must be above 0 and below the range of the loss, not {quoted(epsilon)}"
+            )
+        by_growth = theorem in ("growth", "massart") and checked.capacity.vc is None
+
+        def too_few(n: int) -> bool:
+            if Fraction(checked.deviation(n)) <= target:
+                return False
+            if n > MAX_N:
+                raise OutOfRange(f"the {theorem} bound needs more than {MAX_N:.0e} samples")
+            if by_growth and checked.capacity.size is None and n > MAX_SHATTERED and checked.ln_growth(n) > n:
+                raise OutOfRange(
+                    f"the {theorem} bound stays vacuous: S(n) is close to 2^n even at n = {2 * n:,}"
+                )
+            return True
+
+        return checked.bound(last_true(too_few, checked.least_n - 1) + 1)
+
+
+class Sauer(NamedTuple):
+    exact: int  # Φ(m, d)
+    closed_form: Decimal  # (em/d)^d, to 7 digits
+
+
+def sauer(m: Any, d: Any) -> Sauer:
+    """The most labellings of m >= d points by a class of VC dimension d.
+
+    >>> sauer(10, 3)
+    Sauer(exact=176, closed_form=Decimal('743.9088'))
+    """
+    m, d = count_of("n", m), count_of("the VC dimension", d)
+    if m < d:
+        raise OutOfRange(f"Sauer's bound needs n >= the VC dimension, {d:,}; below that it is 2^n")
+    exact = phi(m, d)
+    with localcontext(PRECISE):
+        short = Context(7, ROUND_CEILING, PRECISE.Emin, PRECISE.Emax)
+        return Sauer(exact, short.plus(ln_sauer(m, d).exp() * MARGIN))
