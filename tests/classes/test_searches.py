@@ -1,0 +1,237 @@
+"""The searches on sets too large for the definitions, against enumeration and plain NumPy."""
+
+from fractions import Fraction
+from itertools import product
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from exact01 import InputError, solve, theory
+from exact01.classes import (
+    Functions,
+    HypothesisClass,
+    Neighbourhoods,
+    Table,
+    bits,
+    orthants,
+    parities,
+    rectangles,
+    scan,
+)
+from exact01.classes import arrangement as arrangement_module
+from exact01.classes.work import Work
+from tests.classes import naive
+
+# A class, the shape of its points, and how many values a coordinate takes.
+MEDIUM = [
+    ("box", (70, 1), 30),
+    ("box", (70, 2), 12),
+    ("box", (30, 3), 6),
+    ("box", (18, 5), 3),
+    ("stump", (130, 3), 40),
+    ("intervals:3", (70, 1), 14),
+    ("conjunction", (70, 7), 2),
+    ("monotone-conjunction", (40, 9), 2),
+    ("parity", (70, 7), 2),
+    ("monotone", (70, 2), 6),
+    ("monotone", (25, 3), 3),
+    ("ball", (66, 2), 5),
+    ("polynomial:2", (14, 2), 4),
+    ("halfplanes:2", (16, 2), 5),
+    ("box|box", (14, 2), 5),
+]
+
+
+def medium_case(shape, values, seed):
+    rng = np.random.default_rng(seed)
+    return rng.integers(values, size=shape), rng.integers(2, size=shape[0]), rng.integers(1, 4, shape[0])
+
+
+@pytest.fixture
+def small_steps(monkeypatch):
+    """Make every kernel pause and resume many times."""
+    for module in (arrangement_module, orthants, rectangles):
+        monkeypatch.setattr(module, "STEPS_PER_CALL", 200)
+    for module in (bits, scan):
+        monkeypatch.setattr(module, "WORDS_PER_CALL", 2000)
+    monkeypatch.setattr(arrangement_module, "FEW_CELLS", 0)
+    monkeypatch.setattr(parities, "TRANSFORM_BITS", 3)
+    # Without its heuristic, the branch and bound has to find the optimum itself.
+    monkeypatch.setattr(
+        orthants, "_climb", lambda z, gains, *_: np.append(0 * z[0], gains[~z.any(axis=1)].sum())
+    )
+
+
+@pytest.mark.parametrize(("name", "shape", "values"), MEDIUM)
+def test_search_equals_enumeration(name, shape, values, small_steps):
+    for seed in range(6):
+        X, y, weights = medium_case(shape, values, seed)
+        table = theory.labellings(name, X).table()
+        assert len(table) == theory.count_labellings(name, X).count
+        result = solve(X, y, hypothesis_class=name, sample_weight=weights)
+        assert (result.status, result.errors) == ("optimal", ((table != y) @ weights).min()), seed
+
+
+@pytest.mark.parametrize(("name", "shape", "values"), MEDIUM)
+def test_stopping_at_any_moment_is_sound(name, shape, values, small_steps, monkeypatch):
+    X, y, weights = medium_case(shape, values, 0)
+    optimum = solve(X, y, hypothesis_class=name, sample_weight=weights).errors
+    count, vc = theory.count_labellings(name, X).count, theory.largest_shattered(name, X).vc_dimension
+    checks_left = 0
+
+    def reached(work):
+        nonlocal checks_left
+        checks_left -= 1
+        work.stopped |= checks_left < 0
+        return work.stopped
+
+    monkeypatch.setattr(Work, "reached", property(reached))
+    for checks in (0, 1, 2, 4, 8, 20, 60, 200, 700):
+        checks_left = checks
+        result = solve(X, y, hypothesis_class=name, sample_weight=weights)
+        assert result.lower_bound <= optimum <= result.errors
+        checks_left = checks
+        found = theory.count_labellings(name, X)
+        assert found.count == count if found.status == "proved" else found.count <= count
+        checks_left = checks
+        subset = theory.largest_shattered(name, X)
+        assert subset.vc_dimension == vc if subset.status == "proved" else subset.vc_dimension <= vc
+
+
+@pytest.mark.parametrize("scale", [1, 10**4 + 7, 2**31, -(2**62) - 1, Fraction(10**40 + 1, 3**50)])
+def test_long_numbers_change_no_labelling(scale):
+    """An affine map keeps the labellings, while the minors grow to many digits and many factors of two."""
+    rng = np.random.default_rng(0)
+    X = rng.integers(3, size=(13, 4)).astype(object)
+    mixed = X @ (np.triu(rng.integers(1, 9, (4, 4))).astype(object) * scale + np.eye(4, dtype=int)) + scale
+    tables = [theory.labellings("halfspace", points).table().tolist() for points in (X, mixed)]
+    assert sorted(tables[0]) == sorted(tables[1])
+    assert theory.count_labellings("halfspace", mixed).count == len(tables[0])
+
+
+@pytest.mark.parametrize("pool", [[1], [1, 3], range(1, 50), [1, 2**45 + 3, 77]])
+def test_table_minimisers_equal_numpy(pool, small_steps):
+    rng = np.random.default_rng(len(pool))
+    for n in (3, 64, 65, 200):
+        table = rng.random((3000, n)) < 0.5
+        X, y, weights = rng.integers(n, size=90), rng.integers(2, size=90), rng.choice(pool, 90)
+        errors = (table[:, X] != y) @ weights
+        found = theory.minimisers(Table(table), X, y, sample_weight=weights, threads=3)
+        assert (found.errors, found.complete) == (errors.min(), True)
+        assert found.indices.tolist() == np.flatnonzero(errors == errors.min()).tolist()
+        assert solve(X, y, hypothesis_class=Table(table), sample_weight=weights).errors == errors.min()
+
+
+def test_a_table_scan_that_is_cut_short_proves_nothing(small_steps):
+    table = np.zeros((5000, 8), bool)
+    table[-1, :4] = True
+    result = solve(range(8), table[-1], hypothesis_class=Table(table), time_limit=0)
+    assert (result.status, result.errors, result.lower_bound) == ("time_limit", 4, 0)
+
+
+def test_spare_bits_of_a_packed_table_are_ignored():
+    table = Table.from_packed(np.array([[0b001], [0b101], [0b110]], np.uint64), 2)
+    assert theory.count_labellings(table).count == 2
+    assert theory.minimisers(table, [0, 1], [1, 0]).indices.tolist() == [0, 1]
+
+
+def test_table_dimension_equals_brute_force():
+    rng = np.random.default_rng(1)
+    for _ in range(60):
+        table = rng.random((rng.integers(1, 120), rng.integers(1, 9))) < rng.uniform(0.1, 0.6)
+        shattered = naive.shattered_sets(set(map(tuple, table.tolist())), table.shape[1])
+        found = theory.vc_dimension(Table(table))
+        assert (found.vc_dimension, found.status) == (len(shattered[-1]), "proved")
+        assert found.rows in shattered
+
+
+def test_graph_neighbourhoods():
+    star = Neighbourhoods(nx.star_graph(["hub", "a", "b", "c"]))
+    result = solve(star.positions(["a", "hub", "c"]), [0, 1, 1], hypothesis_class=star)
+    assert str(result.classifier) == "predict 1 where the neighbourhood of c holds"
+    assert theory.count_labellings(Neighbourhoods(nx.complete_graph(4))).count == 1
+    assert theory.count_labellings(Neighbourhoods(nx.complete_graph(4), closed=False)).count == 4
+    assert theory.vc_dimension(Neighbourhoods(nx.petersen_graph())).vc_dimension == 2
+    with pytest.raises(InputError, match="no node 'z'"):
+        star.positions(["z"])
+
+
+def test_functions_see_the_numbers_as_written():
+    def tenth(x):
+        return x[0] >= 0.1
+
+    family = Functions([lambda x: False, tenth, lambda x: x[0] > 0])
+    assert theory.minimisers(family, [0, 0.1], [0, 1]).indices.tolist() == [1, 2]
+    assert str(solve([0, 0.1], [0, 1], hypothesis_class=family).classifier) == "predict 1 where tenth holds"
+
+
+class Singletons(HypothesisClass):
+    def hypotheses(self, points):
+        yield lambda x: False
+        for point in points:
+            yield point.__eq__
+
+
+def test_a_class_of_a_few_lines_gets_everything_but_unearned_proofs():
+    assert solve([1, 2, 2, 3], [1, 1, 1, 0], hypothesis_class=Singletons()).wrong_rows == (0,)
+    growth = theory.growth_function(Singletons(), 1, 3)
+    assert [(v.count, v.status) for v in growth.values] == [
+        (2, "proved"),
+        (3, "lower_bound"),
+        (4, "lower_bound"),
+    ]
+    found = theory.vc_dimension(Singletons(), 1)
+    assert (found.vc_dimension, found.status) == (1, "lower_bound")
+    assert theory.count_labellings(Singletons() | Singletons(), [1, 2, 3]).count == 7
+
+
+def test_a_noise_free_parity_is_found_in_any_dimension():
+    rng = np.random.default_rng(0)
+    X, secret = rng.integers(2, size=(150, 90)), rng.integers(2, size=90)
+    assert solve(X, X @ secret % 2, hypothesis_class="parity").errors == 0
+    with pytest.raises(InputError, match=r"1\.24e\+27 parities would not finish"):
+        solve(X, rng.integers(2, size=150), hypothesis_class="parity")
+
+
+@pytest.mark.parametrize(
+    ("name", "y", "rule"),
+    [
+        ("stump", [0, 0, 1, 1], "where a >= 1"),
+        ("conjunction", [0, 1, 0, 0], "where a = 0 and b = 1"),
+        ("parity", [0, 1, 1, 0], "where a = 1 xor b = 1"),
+        ("monotone", [0, 1, 1, 1], "where b >= 1 or a >= 1"),
+        ("box", [1, 1, 1, 1], "everywhere"),
+        ("~box", [1, 1, 1, 0], "where not (a >= 1 and b >= 1)"),
+    ],
+)
+def test_rules_are_readable(name, y, rule):
+    result = solve(list(product((0, 1), repeat=2)), y, hypothesis_class=name, feature_names=["a", "b"])
+    assert str(result.classifier) == f"predict 1 {rule}"
+    assert result.to_dict()["class"] == name
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: solve([[1, 2]], [1], hypothesis_class="interval"), "dimension 1, not 2"),
+        (lambda: solve([0.5], [1], hypothesis_class="parity"), "0 or 1, but 'x1' is '0.5' at point 1"),
+        (lambda: solve([1], [1], hypothesis_class="box", fit_intercept=False), "for linear, not for box"),
+        (lambda: solve([1e200], [1], hypothesis_class="ball"), "rescale"),
+        (lambda: solve([1], [1], hypothesis_class="cone"), "no class 'cone'"),
+        (lambda: solve([1], [1], hypothesis_class="intervals"), "as in intervals:2"),
+        (lambda: solve([1], [1], hypothesis_class="polynomial:0"), "1 or more"),
+        (lambda: solve([1], [1], hypothesis_class=Table), "an instance of HypothesisClass"),
+        (lambda: solve([2], [1], hypothesis_class=Table([[0, 1]])), "from 0 to 1"),
+        (lambda: Table([[0, 1], [1, 2]]), "row 1, column 1"),
+        (lambda: Table([[0, 1], [1]]), "same length"),
+        (lambda: Functions([3]), "not a function"),
+        (lambda: theory.count_labellings("origin-halfspace", [[1, 0], [0, 0]]), "point 2 is the origin"),
+        (lambda: theory.count_labellings("box"), "needs points"),
+        (lambda: theory.count_labellings("box", []), "at least one point"),
+        (lambda: theory.minimisers("box", [1], [1]), "numbered"),
+    ],
+)
+def test_bad_input_is_named(call, message):
+    with pytest.raises(InputError, match=message):
+        call()
