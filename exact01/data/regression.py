@@ -1,0 +1,48 @@
+"""Rows with a real-valued target."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from exact01.base.arrays import Floats
+from exact01.base.errors import InputError
+from exact01.base.scalars import CellError
+from exact01.base.text import quoted
+from exact01.data.assemble import Rows
+from exact01.data.labels import Labels
+
+TASKS = ("classification", "regression")
+
+
+@dataclass(frozen=True, eq=False)
+class RegressionSet:
+    """Rows with positive weight, in floating point: nothing is counted or proved about them."""
+
+    X: Floats
+    target: Floats
+    weights: Floats
+    feature_names: tuple[str, ...]
+
+
+def looks_real_valued(labels: Labels) -> bool:
+    return len(labels.keys) > 2 and not any(isinstance(key, str) for key in labels.keys)
+
+
+def regression_set(rows: Rows) -> RegressionSet:
+    """Take the labels as numbers. Raises `CellError` at the first that is not one."""
+    keys, codes = rows.labels.keys, rows.labels.codes
+    is_text = np.array([isinstance(key, str) for key in keys])[codes]
+    if is_text.any():
+        row = int(is_text.argmax())
+        raise CellError(row, f"the target {quoted(keys[codes[row]])} is not a number")
+    weights = np.ones(len(codes))
+    if rows.weights is not None:
+        heaviest = max(rows.weights.values)
+        if not heaviest:
+            raise InputError("every row has weight zero")
+        weights = np.array([float(value / heaviest) for value in rows.weights.values])[rows.weights.codes]
+    kept = weights > 0
+    target = np.array([float(key) for key in keys])[codes]
+    return RegressionSet(rows.features.floats[kept], target[kept], weights[kept], rows.feature_names)

@@ -1,0 +1,155 @@
+"""Fitted models, with what is known about how well they were fitted."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import asdict, dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from exact01.base.arraylike import select_features
+from exact01.base.arrays import Array, Floats
+from exact01.base.errors import InputError
+from exact01.base.matrix import ExactMatrix
+from exact01.base.numbers import Exact, exact_text, json_number
+from exact01.base.rules import LinearClassifier
+from exact01.base.text import counted, printable
+from exact01.base.version import __version__
+from exact01.surrogates.losses import sigmoid
+from exact01.surrogates.objective import Note
+from exact01.surrogates.regularizers import Regularizer
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fit:
+    """A linear score in the data's own units. `objective` is the mean loss plus any penalty."""
+
+    loss: str
+    regularizer: Regularizer
+    optimizer: str
+    weights: tuple[Fraction, ...]
+    intercept: Fraction
+    features: tuple[str, ...]
+    n: int
+    objective: float
+    mean_loss: float
+    residual: float
+    residual_kind: str
+    converged: bool
+    equivalent_penalty: float | None  # under a constraint, the lambda with the same minimiser
+    notes: tuple[Note, ...]
+
+    def scores(self, X: Any) -> Floats:
+        """`w·x + b` for each row of `X`, in floating point."""
+        return self._scores(select_features(X, self.features))
+
+    def _scores(self, features: ExactMatrix) -> Floats:
+        # Each column is brought near 1 first, as its weight alone may not fit in a float.
+        exponents = np.frexp(np.abs(features.floats).max(axis=0, initial=0))[1]
+        weights = [float(w * Fraction(2) ** int(e)) for w, e in zip(self.weights, exponents, strict=True)]
+        return np.ldexp(features.floats, -exponents) @ np.array(weights) + float(self.intercept)
+
+    def _lines(self) -> dict[str, str]:
+        terms = [f"{exact_text(w)}*{name}" for w, name in zip(self.weights, self.features, strict=True) if w]
+        signed = [
+            f"- {term[1:]}" if term[0] == "-" else f"+ {term}"
+            for term in (*terms, exact_text(self.intercept))
+        ]
+        lines = {
+            "loss": printable(self.loss),
+            "regulariser": str(self.regularizer),
+            "objective": f"{self.objective:.7g}",
+            "residual": f"{self.residual:.1e} ({self.residual_kind.replace('_', ' ')}, by {self.optimizer})",
+            "score": printable(" ".join(signed).removeprefix("+ ")),
+        }
+        if self.regularizer.penalty:
+            lines["objective"] += f", of which the mean loss is {self.mean_loss:.7g}"
+        if self.equivalent_penalty is not None:
+            lines["regulariser"] += f"; the same as the penalty lambda = {self.equivalent_penalty:.6g}"
+        return lines
+
+    def summary(self) -> str:
+        """A few lines for a person."""
+        return "\n".join(f"{title:<13}{text}" for title, text in self._lines().items())
+
+    def __str__(self) -> str:
+        return "\n".join([self.summary(), *(f"{'note':<13}{note.message}" for note in self.notes)])
+
+    def to_dict(self) -> dict[str, Any]:
+        """The object that `exact01 fit --json` prints."""
+        numbers = ("objective", "mean_loss", "residual", "equivalent_penalty")
+        return {
+            "loss": self.loss,
+            **{name: json_float(getattr(self, name)) for name in numbers},
+            "residual_kind": self.residual_kind,
+            "converged": self.converged,
+            "optimizer": self.optimizer,
+            "regularizer": asdict(self.regularizer),
+            "n": self.n,
+            "d": len(self.features),
+            "features": list(self.features),
+            "weights": [exact_text(weight) for weight in self.weights],
+            "intercept": exact_text(self.intercept),
+            "notes": [note._asdict() for note in self.notes],
+            "version": __version__,
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegressionFit(Fit):
+    """A fit to a real-valued target."""
+
+    def predict(self, X: Any) -> Floats:
+        return self.scores(X)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"task": "regression", **super().to_dict()}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassificationFit(Fit):
+    """A classifier and its exactly recounted errors. `wrong_rows` index the rows as given, from 0."""
+
+    classifier: LinearClassifier
+    errors: Exact
+    wrong_rows: tuple[int, ...]
+    boundary_rows: tuple[int, ...]
+    margin_width: float | None  # 2/‖w‖₂ for the hinge losses, in the regulariser's units
+
+    def predict(self, X: Any) -> Array:
+        return self.classifier.predict(X)
+
+    def probabilities(self, X: Any) -> Floats:
+        """The probability of the positive class for each row of `X`. Only a logistic fit gives one."""
+        if self.loss != "logistic":
+            raise InputError(f"only a logistic fit gives probabilities, not a {printable(self.loss)} one")
+        return sigmoid(self.scores(X))
+
+    def _lines(self) -> dict[str, str]:
+        lines = super()._lines()
+        positive = printable(self.classifier.classes[1])
+        lines["classifier"] = f"predict {positive} where score > 0"
+        if self.loss == "logistic":
+            lines["probability"] = f"P({positive}) = 1 / (1 + exp(-score))"
+        if self.margin_width is not None:
+            lines["margin width"] = f"{self.margin_width:.6g}"
+        weighted = "" if self.errors == len(self.wrong_rows) else f"{exact_text(self.errors)} by weight, in "
+        return lines | {"errors": f"{weighted}{len(self.wrong_rows):,} of {counted(self.n, 'row')}"}
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "task": "classification",
+            **super().to_dict(),
+            "classes": list(self.classifier.classes),
+            "errors": json_number(self.errors),
+            "wrong_rows": list(self.wrong_rows),
+            "boundary_rows": list(self.boundary_rows),
+            "margin_width": json_float(self.margin_width),
+        }
+
+
+def json_float(value: float | None) -> float | None:
+    """JSON has no infinity, so null stands for it."""
+    return value if value is not None and math.isfinite(value) else None

@@ -1,0 +1,75 @@
+"""Minimise a scaled objective with the solver that suits it, or by descent."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from exact01.base.arrays import Floats
+from exact01.base.errors import InputError
+from exact01.base.text import quoted
+from exact01.surrogates.conic import Infeasible, Unbounded, minimize_pieces
+from exact01.surrogates.descent import Descent, descend
+from exact01.surrogates.diagnosis import has_other_minimizers
+from exact01.surrogates.objective import Note, Objective, Solution
+from exact01.surrogates.smooth import minimize_smooth
+
+TOLERANCE = 1e-6  # on the residual, where the columns have unit spread and the loss is about 1
+
+NORMALIZED = Note(
+    "normalized", "w = 0 minimises this loss, so it is minimised with the mean margin fixed at 1"
+)
+NOT_UNIQUE = Note(
+    "not_unique", "the minimiser is not unique, and another may make a different number of errors"
+)
+DEPENDENT = Note("dependent_columns", "some columns depend on others, so other weights give the same scores")
+
+
+class NotSeparable(InputError):
+    """The hard-margin problem has no solution."""
+
+
+def minimize(objective: Objective, descent: Descent | None) -> Solution:
+    """With `descent`, the residual is how far its objective lies above the solved minimum."""
+    loss = objective.loss
+    white, basis = objective.whitened()
+    try:
+        solution = _solve(white)
+    except Infeasible:
+        if loss.hard:
+            raise NotSeparable(
+                "the solver finds no plane that separates the classes, so there is no hard-margin SVM; "
+                "the hinge loss with an L2 penalty is the soft-margin one"
+            ) from None
+        message = (
+            "no weights allowed have a positive mean margin of 1, which leaves the trivial minimiser w = 0"
+        )
+        return Solution(np.zeros(len(basis)), 0.0, "duality_gap", notes=[Note("trivial", message)])
+    except Unbounded:
+        raise InputError(f"the loss {quoted(loss.name)} falls without limit on this data") from None
+    notes = [*solution.notes, *[NORMALIZED] * loss.scale_free, *[DEPENDENT] * (basis.shape[1] < len(basis))]
+    if not solution.residual <= TOLERANCE:
+        notes.append(Note("not_converged", f"the solver stopped with a residual of {solution.residual:.1e}"))
+    elif len(solution.point) and has_other_minimizers(white, solution):
+        notes.append(NOT_UNIQUE)
+    if descent is None or not len(solution.point):
+        return replace(solution, point=_without_dust(objective, basis @ solution.point), notes=notes)
+    point, events = descend(white, descent)
+    excess = max(white.value(point) - white.value(solution.point), 0.0)
+    return Solution(basis @ point, excess, "optimization_error", solution.multiplier, notes + events)
+
+
+def _solve(objective: Objective) -> Solution:
+    if not objective.rows.any():
+        if objective.loss.hard or objective.loss.scale_free:
+            raise Infeasible
+        return Solution(np.zeros(len(objective.costs)), 0.0, "gradient")
+    return minimize_pieces(objective) if objective.loss.pieces else minimize_smooth(objective)
+
+
+def _without_dust(objective: Objective, point: Floats) -> Floats:
+    """Zero the coordinates that only the solver's tolerance keeps from zero, if that costs nothing."""
+    is_sparse = objective.norm == 1 if objective.costs.any() else bool(objective.loss.pieces)
+    cleaned = np.where(np.abs(point) < (1e-7 if is_sparse else 1e-14), 0.0, point)
+    return cleaned if objective.value(cleaned) <= objective.value(point) + 1e-10 else point
