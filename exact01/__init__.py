@@ -11,8 +11,23 @@ if TYPE_CHECKING:
     from exact01.base.progress import Progress
     from exact01.base.result import Result
     from exact01.base.rules import LinearClassifier
+    from exact01.fitting import compare, fit
+    from exact01.surrogates.descent import Descent
+    from exact01.surrogates.losses import Loss
 
-__all__ = ["InputError", "LinearClassifier", "Progress", "Result", "SolverError", "__version__", "solve"]
+__all__ = [
+    "Descent",
+    "InputError",
+    "LinearClassifier",
+    "Loss",
+    "Progress",
+    "Result",
+    "SolverError",
+    "__version__",
+    "compare",
+    "fit",
+    "solve",
+]
 
 # Imported on first use, so that `exact01 --help` does not wait for NumPy.
 _HOMES = {
@@ -20,6 +35,10 @@ _HOMES = {
     "LinearClassifier": "exact01.base.rules",
     "Progress": "exact01.base.progress",
     "Result": "exact01.base.result",
+    "compare": "exact01.fitting",
+    "fit": "exact01.fitting",
+    "Descent": "exact01.surrogates.descent",
+    "Loss": "exact01.surrogates.losses",
 }
 
 

@@ -19,6 +19,9 @@ from exact01.cli.console import note
 
 COMMANDS = {
     "solve": "find the linear classifier with the fewest errors",
+    "compare": "measure how far convex surrogate losses fall from the exact optimum",
+    "fit": "fit one convex loss, for classification or regression",
+    "study": "run a seeded experiment, and write its table and figure",
     "instances": "list the bundled instances",
     "bench": "solve several instances or files and tabulate the results",
     "growth": "count the labellings of a hypothesis class",

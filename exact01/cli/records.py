@@ -1,27 +1,21 @@
-"""Lists of records as an aligned table or as CSV."""
+"""Lists of records as an aligned table, CSV, Markdown or LaTeX."""
 
 import csv
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
+from exact01.base.records import Record, cell_text, is_numeric, table_text
 from exact01.base.text import printable
 
-Record = Mapping[str, object]
-
-NUMBER = re.compile(r"-?\d[\d./]*(e[+-]?\d+)?")
 FORMULA_STARTS = ("=", "+", "-", "@")
-
-
-def table_text(records: Sequence[Record], columns: Sequence[str]) -> str:
-    """A header and one line a record, with columns of numbers flush right."""
-    padded = []
-    for column in columns:
-        cells = [_table_cell(record[column]) for record in records]
-        width = max(map(len, [column, *cells]))
-        pad = str.rjust if all(cell == "-" or NUMBER.fullmatch(cell) for cell in cells) else str.ljust
-        padded.append([pad(cell, width) for cell in (column, *cells)])
-    return "".join("  ".join(line).rstrip() + "\n" for line in zip(*padded, strict=True))
+LATEX_ESCAPES = str.maketrans(
+    {char: f"\\{char}" for char in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    # At the start of a row these would be read as arguments of the line break before it.
+    | {"[": "{[}", "*": "{*}"}
+)
 
 
 def csv_text(records: Sequence[Record], columns: Sequence[str]) -> str:
@@ -33,10 +27,30 @@ def csv_text(records: Sequence[Record], columns: Sequence[str]) -> str:
     return text.getvalue()
 
 
-def _table_cell(value: object) -> str:
-    if value is None:
-        return "-"
-    return f"{value:.3f}" if isinstance(value, float) else printable(value)
+def markdown_text(records: Sequence[Record], columns: Sequence[str]) -> str:
+    """A pipe table, with no cell that would be rendered as markup."""
+
+    def line(cells: Sequence[object]) -> str:
+        # A bracket is harmless unless a link's target follows, and so is an underscore inside a word.
+        markup = r"[\\`*<>|&~$]|(?<=\])[(\[]|(?<![^\W_])_|_(?![^\W_])"
+        return "| " + " | ".join(re.sub(markup, r"\\\g<0>", cell_text(cell)) for cell in cells) + " |\n"
+
+    rule = line(["---:" if is_numeric(records, column) else "---" for column in columns])
+    return line(columns) + rule + "".join(line([record[column] for column in columns]) for record in records)
+
+
+def latex_text(records: Sequence[Record], columns: Sequence[str]) -> str:
+    """A `tabular` that needs no package, with no cell that TeX would run."""
+
+    def line(cells: Sequence[object]) -> str:
+        return " & ".join(cell_text(cell).translate(LATEX_ESCAPES) for cell in cells) + " \\\\\n"
+
+    alignment = "".join("r" if is_numeric(records, column) else "l" for column in columns)
+    body = "".join(line([record[column] for column in columns]) for record in records)
+    return f"\\begin{{tabular}}{{{alignment}}}\n\\hline\n{line(columns)}\\hline\n{body}\\hline\n\\end{{tabular}}\n"
+
+
+FORMATS = {"table": table_text, "csv": csv_text, "markdown": markdown_text, "latex": latex_text}
 
 
 def _csv_cell(value: object) -> object:

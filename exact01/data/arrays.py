@@ -36,6 +36,10 @@ def dataset_from_arrays(
     >>> data.classes, data.source_rows.tolist(), data.weights.tolist(), data.weight_unit
     (('no', 'yes'), [0, 2], [1, 3], Fraction(1, 2))
     """
+    return assemble(rows_from_arrays(X, y, sample_weight, feature_names), positive, class_weight)[0]
+
+
+def rows_from_arrays(X: Any, y: Any, sample_weight: Any, feature_names: Iterable[str] | None) -> Rows:
     features = to_matrix(X)
     n, d = features.shape
     if n == 0:
@@ -43,7 +47,7 @@ def dataset_from_arrays(
     names = _feature_names(column_names(X) if feature_names is None else feature_names, d)
     labels = _read_vector(read_labels, y, "y", n)
     weights = None if sample_weight is None else _read_vector(read_weights, sample_weight, "sample_weight", n)
-    return assemble(Rows(features, names, labels, weights, np.arange(n)), positive, class_weight)[0]
+    return Rows(features, names, labels, weights, np.arange(n))
 
 
 def _read_vector(read: Callable[[Array], T], values: Any, name: str, n: int) -> T:

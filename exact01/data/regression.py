@@ -26,8 +26,15 @@ class RegressionSet:
     feature_names: tuple[str, ...]
 
 
-def looks_real_valued(labels: Labels) -> bool:
-    return len(labels.keys) > 2 and not any(isinstance(key, str) for key in labels.keys)
+def is_regression(task: str | None, labels: Labels, has_class_options: bool) -> bool:
+    """Without a `task`, more than two labels that are all numbers mean regression."""
+    if task not in (None, *TASKS):
+        raise InputError(f"the task must be classification or regression, not {quoted(task)}")
+    if task == "regression" and has_class_options:
+        raise InputError("regression has no classes, so it takes no positive label and no class weights")
+    if task is None and not has_class_options:
+        return len(labels.keys) > 2 and not any(isinstance(key, str) for key in labels.keys)
+    return task == "regression"
 
 
 def regression_set(rows: Rows) -> RegressionSet:

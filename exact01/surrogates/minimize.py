@@ -72,4 +72,6 @@ def _without_dust(objective: Objective, point: Floats) -> Floats:
     """Zero the coordinates that only the solver's tolerance keeps from zero, if that costs nothing."""
     is_sparse = objective.norm == 1 if objective.costs.any() else bool(objective.loss.pieces)
     cleaned = np.where(np.abs(point) < (1e-7 if is_sparse else 1e-14), 0.0, point)
+    if objective.loss.pieces and (np.abs(point[objective.costs > 0]) < 1e-8).all():
+        cleaned[objective.costs > 0] = 0  # a corner of the loss can hold w at zero under any regulariser
     return cleaned if objective.value(cleaned) <= objective.value(point) + 1e-10 else point

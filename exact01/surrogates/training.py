@@ -88,11 +88,10 @@ class Trainer:
             return None
         if separates:
             return separable_note()
-        # A solved fit pushes any rows that can be separated far out, so without such rows none can be.
-        if (
-            solution.residual_kind == "gradient"
-            and scaled.objective.margins(solution.point).max(initial=0) < 10
-        ):
+        # A solved fit pushes any rows that can be separated far out, unless they weigh next to nothing.
+        is_solved = solution.residual_kind == "gradient" and solution.residual < 1e-13
+        is_far = scaled.objective.margins(solution.point).max(initial=0) > 10
+        if is_solved and not is_far and self.design.shares.min() > 1e-7:
             return None
         return self._separation
 

@@ -1,0 +1,153 @@
+"""`exact01 compare`: convex surrogates against the exact optimum, on one table or several."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from typing import TYPE_CHECKING
+
+from exact01.base.errors import InputError
+from exact01.base.text import counted
+from exact01.cli.console import note, warn
+from exact01.cli.data_options import add_data_options, split_list
+from exact01.cli.fit_options import (
+    LOSS_HELP,
+    add_fit_options,
+    add_format_options,
+    descent_from,
+    regularizer_from,
+)
+from exact01.cli.live import LiveProgress
+from exact01.cli.main import INTERRUPTED
+from exact01.cli.records import FORMATS
+from exact01.cli.search_options import add_search_options
+from exact01.plots.style import check_figure_path
+
+if TYPE_CHECKING:
+    from exact01.base.dataset import Dataset
+    from exact01.surrogates.comparison import Comparison
+    from exact01.surrogates.contest import Recipe
+
+PLOT_KINDS = ("boundaries", "gaps", "losses", "path")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_data_options(parser)
+    parser.add_argument("more", metavar="DATA", nargs="*", default=[], help="more sets for the same table")
+    parser.add_argument(
+        "--loss",
+        metavar="L,...",
+        type=split_list,
+        action="extend",
+        help=f"{LOSS_HELP} (default: all but the last)",
+    )
+    add_fit_options(parser)
+    group = parser.add_argument_group("a fair chance")
+    group.add_argument(
+        "--best-threshold", action="store_true", help="move each intercept to the fewest errors"
+    )
+    group.add_argument("--best-lambda", action="store_true", help="take each loss's best penalty on a path")
+    one = group.add_mutually_exclusive_group()
+    one.add_argument("--holdout", metavar="SHARE", type=float, help="also test on this share of the rows")
+    one.add_argument("--folds", metavar="K", type=int, help="also test by K-fold cross-validation")
+    add_search_options(parser)
+    parser.add_argument("--plot", metavar="FILE", help="draw a figure: .png, .svg or .pdf")
+    parser.add_argument(
+        "--plot-kind", choices=PLOT_KINDS, help="default: boundaries for one set of two features, else gaps"
+    )
+    add_format_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from exact01.cli.inputs import load
+    from exact01.settings import checked_options
+    from exact01.surrogates.comparison import compare_dataset
+    from exact01.surrogates.report import note_lines
+    from exact01.surrogates.validation import Splits
+
+    names, recipe = [args.data, *args.more], _recipe(args)
+    splits = None if args.holdout is None and args.folds is None else Splits(args.holdout, args.folds)
+    if names.count("-") > 1:
+        raise InputError("standard input can be read only once")
+    # All are read first, so that a slip in the last does not waste the work on the others.
+    datasets = [load(argparse.Namespace(**vars(args) | {"data": name}))[0] for name in names]
+    kind = _plot_kind(args, datasets, recipe)
+    done: list[tuple[str, Comparison]] = []
+    search = {name: getattr(args, name) for name in ("engine", "time_limit", "threads", "seed")}
+    for name, dataset in zip(names, datasets, strict=True):
+        try:
+            with LiveProgress() as progress:
+                options = checked_options(
+                    dataset, fit_intercept=not args.no_intercept, progress=progress, **search
+                )
+                comparison = compare_dataset(dataset, recipe, options, splits)
+        except KeyboardInterrupt:
+            if not done:
+                raise
+            break
+        done.append((name, comparison))
+        prefix = f"{name}: " * (len(names) > 1)
+        for line in note_lines(comparison):
+            note(f"note: {prefix}{line}")
+        for warning in comparison.optimum.warnings:
+            warn(prefix + warning)
+        if comparison.interrupted:
+            break
+    print(_report(done, args.format, several=len(names) > 1), end="", flush=True)
+    if kind:
+        _plot(args.plot, kind, datasets[0], done)
+    return INTERRUPTED if len(done) < len(names) or done[-1][1].interrupted else 0
+
+
+def _recipe(args: argparse.Namespace) -> Recipe:
+    from exact01.surrogates.contest import Recipe
+    from exact01.surrogates.losses import DEFAULT_LOSSES, find_loss
+
+    losses = tuple(map(find_loss, DEFAULT_LOSSES if args.loss is None else args.loss))
+    tuning = (args.best_threshold, args.best_lambda, args.plot_kind == "path")
+    return Recipe(losses, regularizer_from(args), descent_from(args), *tuning)
+
+
+def _plot_kind(args: argparse.Namespace, datasets: list[Dataset], recipe: Recipe) -> str | None:
+    if args.plot is None:
+        if args.plot_kind:
+            raise InputError("--plot-kind needs --plot FILE")
+        return None
+    check_figure_path(args.plot)
+    d = len(datasets[0].feature_names)
+    kind = args.plot_kind or ("boundaries" if len(datasets) == 1 and d == 2 else "gaps")
+    if kind in ("boundaries", "path") and len(datasets) > 1:
+        raise InputError(f"a plot of the {kind} takes one data set, not {len(datasets)}")
+    if kind == "boundaries" and d != 2:
+        raise InputError(
+            f"boundaries need two features, not {counted(d, 'feature')}: choose with --features A,B"
+        )
+    if kind == "path" and all(loss.hard for loss in recipe.losses):
+        raise InputError("the hard-margin SVM has no penalty path")
+    return str(kind)
+
+
+def _report(done: list[tuple[str, Comparison]], form: str, several: bool) -> str:
+    from exact01.surrogates.report import display_records, plain_records, text_report
+
+    if form == "json":
+        objects = [{"data": name} | comparison.to_dict() for name, comparison in done]
+        return json.dumps({"comparisons": objects} if several else objects[0]) + "\n"
+    if form == "table":
+        return text_report(done)
+    return FORMATS[form](*(plain_records if form == "csv" else display_records)(done))
+
+
+def _plot(path: str, kind: str, dataset: Dataset, done: list[tuple[str, Comparison]]) -> None:
+    from exact01.plots import comparison as plots
+
+    first = done[0][1]
+    if kind == "boundaries":
+        plots.plot_boundaries(path, dataset, first)
+    elif kind == "gaps":
+        plots.plot_gaps(path, done)
+    elif kind == "losses":
+        plots.plot_losses(path, first.recipe.losses)
+    else:
+        plots.plot_path(path, first)
+    note(f"wrote {path}")

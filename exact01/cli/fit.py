@@ -1,0 +1,102 @@
+"""`exact01 fit`: one convex loss on a table, for classification or regression."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from typing import TYPE_CHECKING
+
+from exact01.base.errors import InputError
+from exact01.base.text import counted, quoted
+from exact01.cli.console import note
+from exact01.cli.data_options import add_data_options, dialect_from, selection_from
+from exact01.cli.fit_options import LOSS_HELP, add_fit_options, descent_from, regularizer_from
+from exact01.cli.records import csv_text
+
+if TYPE_CHECKING:
+    from exact01.base.dataset import Dataset
+    from exact01.data.regression import RegressionSet
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--loss", metavar="L", required=True, help=LOSS_HELP)
+    parser.add_argument(
+        "--task",
+        choices=("classification", "regression"),
+        help="default: regression if the label column holds more than two different numbers",
+    )
+    add_data_options(parser)
+    add_fit_options(parser)
+    parser.add_argument("--seed", metavar="N", type=int, default=0, help="the seed of sgd (default: 0)")
+    output = parser.add_mutually_exclusive_group()
+    output.add_argument("--json", action="store_true", help="print one JSON object")
+    output.add_argument(
+        "--probabilities",
+        action="store_true",
+        help="print each row's probability under a logistic fit, as CSV",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from exact01.data.regression import RegressionSet
+    from exact01.surrogates.fits import Fit
+    from exact01.surrogates.losses import find_loss
+
+    loss, regularizer, descent = find_loss(args.loss), regularizer_from(args), descent_from(args)
+    if args.probabilities and loss.name != "logistic":
+        raise InputError("--probabilities needs --loss logistic")
+    data = _load(args)
+    from exact01.surrogates.training import Trainer, fit_regression
+
+    model: Fit
+    rows, probabilities = [], []
+    if isinstance(data, RegressionSet):
+        model = fit_regression(data, loss, regularizer, descent, not args.no_intercept)
+    else:
+        model = Trainer(data, not args.no_intercept).fit(loss, regularizer, descent)
+        if loss.name == "logistic":
+            rows, probabilities = data.source_rows.tolist(), model.probabilities(data.features).tolist()
+    for remark in model.notes:
+        note(f"note: {remark.message}")
+    if args.json:
+        print(json.dumps(model.to_dict() | ({"probabilities": probabilities} if probabilities else {})))
+    elif args.probabilities:
+        records = [
+            {"row": row + 1, "probability": value} for row, value in zip(rows, probabilities, strict=True)
+        ]
+        print(csv_text(records, ("row", "probability")), end="")
+    else:
+        print(model.summary())
+    return 0
+
+
+def _load(args: argparse.Namespace) -> Dataset | RegressionSet:
+    from exact01.base.scalars import CellError
+    from exact01.cli.inputs import describe, describe_columns, open_table
+    from exact01.data.extract import extract_rows
+    from exact01.data.reader import training_set
+    from exact01.data.regression import is_regression, regression_set
+    from exact01.data.selection import assign_roles
+
+    selection = selection_from(args)
+    table = open_table(args.data, dialect_from(args), selection.mentioned())
+    roles = assign_roles(table, selection)
+    rows = extract_rows(table, roles, selection.missing)
+    if not is_regression(args.task, rows.labels, args.positive is not None or args.class_weight is not None):
+        reading = training_set(table, selection)
+        for line in (*describe(reading), describe_columns(reading)):
+            note(line)
+        return reading.dataset
+    try:
+        data = regression_set(rows)
+    except CellError as error:
+        raise InputError(f"{table.place(int(rows.source_rows[error.row]), roles.label)}: {error}") from None
+    sizes = f"{counted(len(data.target), 'row')}, {counted(len(data.feature_names), 'feature')}"
+    for line in (
+        f"read {table.source}: {sizes}; regression on {quoted(table.names[roles.label])}",
+        *table.notes,
+    ):
+        note(line)
+    if len(data.target) < len(table):
+        note(f"left out {counted(len(table) - len(data.target), 'row')} with a missing value or weight zero")
+    return data

@@ -1,0 +1,145 @@
+"""Comparisons as rows of a table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from exact01.base.numbers import exact_text
+from exact01.base.records import table_text
+from exact01.base.text import counted, printable
+
+if TYPE_CHECKING:
+    from exact01.surrogates.comparison import Comparison, Gap
+    from exact01.surrogates.validation import Estimate
+
+Named = Sequence[tuple[str, "Comparison"]]
+Record = dict[str, object]
+
+
+def display_records(comparisons: Named) -> tuple[list[Record], list[str]]:
+    """Rows for a person, and their columns: numbers are rounded, and an interval is one cell."""
+    records = []
+    for name, comparison in comparisons:
+        rows = [_optimum_row(comparison), *(_surrogate_row(comparison, gap) for gap in comparison.surrogates)]
+        records += [{"data": name} | row for row in rows] if len(comparisons) > 1 else rows
+    return _filled(records)
+
+
+def plain_records(comparisons: Named) -> tuple[list[Record], list[str]]:
+    """One row a surrogate for a program or a spreadsheet, with one full number in each cell."""
+    records = []
+    for name, comparison in comparisons:
+        found = comparison.to_dict()
+        optimum, test = found["optimum"], comparison.validation
+        for gap, row in zip(comparison.surrogates, found["surrogates"], strict=True):
+            record = {
+                "data": name,
+                "n": optimum["n"],
+                "status": optimum["status"],
+                "optimum": optimum["errors"],
+            }
+            record |= {
+                "lower_bound": optimum["lower_bound"],
+                "loss": gap.loss,
+                "penalty": gap.fit.regularizer.penalty,
+            }
+            record |= {key: row[key] for key in ("objective", "residual", "errors", "untuned_errors")}
+            record |= {
+                key + end: row[key + end]
+                for key in ("gap", "points", "ratio")
+                for end in ("", "_low", "_high")
+            }
+            record |= {"lost": len(gap.lost_rows), "won": len(gap.won_rows)}
+            if test is not None and gap.loss in test.rates:
+                estimates = {
+                    "optimum_test": test.optimum,
+                    "test": test.rates[gap.loss],
+                    "excess": test.excess[gap.loss],
+                }
+                for key, estimate in estimates.items():
+                    record |= dict(zip((key, f"{key}_low", f"{key}_high"), estimate, strict=True))
+            records.append(record | {"notes": " ".join(note.name for note in gap.fit.notes)})
+    return _filled(records)
+
+
+def text_report(comparisons: Named) -> str:
+    lines = [line for name, comparison in comparisons for line in _heading(name, comparison)]
+    return "".join(f"{printable(line)}\n" for line in [*lines, ""]) + table_text(
+        *display_records(comparisons)
+    )
+
+
+def note_lines(comparison: Comparison) -> Iterator[str]:
+    """Each awkward case once, with the losses that met it."""
+    losses: dict[str, list[str]] = {}
+    for gap in comparison.surrogates:
+        for note in gap.fit.notes:
+            losses.setdefault(note.message, []).append(gap.loss)
+    for message, names in losses.items():
+        yield f"{'every loss' if len(names) == len(comparison.surrogates) > 1 else ', '.join(names)}: {message}"
+    for loss, reason in comparison.skipped.items():
+        yield f"{loss} is left out: {reason}"
+
+
+def _heading(name: str, comparison: Comparison) -> Iterator[str]:
+    optimum, prefix = comparison.optimum, f"{name}: " if name else ""
+    errors, rows = exact_text(optimum.errors), counted(optimum.n, "row")
+    scale = f"of {rows}" if comparison.total_weight == optimum.n else f"by weight, on {rows}"
+    word = " on a solver's word" * (optimum.proof == "solver")
+    if optimum.status == "optimal":
+        yield f"{prefix}the optimum is {errors} {scale}, proved{word}"
+    else:
+        bound = exact_text(optimum.lower_bound) + word
+        yield f"{prefix}the optimum is unproved, from {bound} to {errors} {scale}, so each gap is an interval"
+    if comparison.recipe.regularizer.is_active:
+        yield f"regulariser: {comparison.recipe.regularizer}"
+    if test := comparison.validation:
+        unproved = f"; {counted(test.unproved, 'training optimum')} unproved".replace("optimums", "optima")
+        yield f"test: {test.splits} on {counted(test.n, 'row')}, with 95% intervals" + unproved * bool(
+            test.unproved
+        )
+
+
+def _optimum_row(comparison: Comparison) -> Record:
+    optimum = comparison.optimum
+    errors = _span(exact_text(optimum.lower_bound), exact_text(optimum.errors))
+    row: Record = {"loss": "0-1 (exact)", "errors": errors}
+    return row | ({"test %": _percent(comparison.validation.optimum)} if comparison.validation else {})
+
+
+def _surrogate_row(comparison: Comparison, gap: Gap) -> Record:
+    recipe, fit = comparison.recipe, gap.fit
+    row: Record = {"loss": gap.loss}
+    if recipe.best_lambda or recipe.regularizer.radius is not None:
+        penalty = fit.regularizer.penalty if recipe.best_lambda else fit.equivalent_penalty
+        row["lambda"] = f"{penalty:.4g}"
+    row["objective"] = f"{fit.objective:.7f}" if fit.objective < 1e4 else f"{fit.objective:.6e}"
+    row["residual" if recipe.descent is None else "above minimum"] = f"{fit.residual:.0e}"
+    if recipe.best_lambda or recipe.best_threshold:
+        row["untuned"] = exact_text(gap.untuned_errors)
+    row |= {
+        "errors": exact_text(gap.errors),
+        "gap": _span(exact_text(gap.gap_low), exact_text(gap.gap_high)),
+        "points": _span(*(f"{end:.2f}" for end in gap.points)),
+        "ratio": _span(*(f"{end:.2f}" for end in gap.ratio)),
+        "lost": len(gap.lost_rows),
+        "won": len(gap.won_rows),
+    }
+    if (test := comparison.validation) and gap.loss in test.rates:
+        row |= {"test %": _percent(test.rates[gap.loss]), "test gap": _percent(test.excess[gap.loss], "+")}
+    return row
+
+
+def _span(low: str, high: str) -> str:
+    return low if low == high else f"{low}..{high}"
+
+
+def _percent(estimate: Estimate, sign: str = "") -> str:
+    value, low, high = (f"{100 * end:{sign}z.1f}" for end in estimate)
+    return f"{value} [{low}, {high}]"
+
+
+def _filled(records: list[Record]) -> tuple[list[Record], list[str]]:
+    columns = list(max(records, key=len, default={"data": None}))
+    return [dict.fromkeys(columns) | record for record in records], columns
