@@ -53,16 +53,14 @@ class Fit:
 
     def _lines(self) -> dict[str, str]:
         terms = [f"{exact_text(w)}*{name}" for w, name in zip(self.weights, self.features, strict=True) if w]
-        signed = [
-            f"- {term[1:]}" if term[0] == "-" else f"+ {term}"
-            for term in (*terms, exact_text(self.intercept))
-        ]
+        first, *rest = *terms, exact_text(self.intercept)
+        score = first + "".join(f" - {term[1:]}" if term[0] == "-" else f" + {term}" for term in rest)
         lines = {
             "loss": printable(self.loss),
             "regulariser": str(self.regularizer),
             "objective": f"{self.objective:.7g}",
             "residual": f"{self.residual:.1e} ({self.residual_kind.replace('_', ' ')}, by {self.optimizer})",
-            "score": printable(" ".join(signed).removeprefix("+ ")),
+            "score": printable(score),
         }
         if self.regularizer.penalty:
             lines["objective"] += f", of which the mean loss is {self.mean_loss:.7g}"
@@ -131,6 +129,8 @@ class ClassificationFit(Fit):
         lines = super()._lines()
         positive = printable(self.classifier.classes[1])
         lines["classifier"] = f"predict {positive} where score > 0"
+        if self.loss == "hard_margin":
+            lines["regulariser"] = f"the least L{self.regularizer.norm:g} norm with every margin 1 or more"
         if self.loss == "logistic":
             lines["probability"] = f"P({positive}) = 1 / (1 + exp(-score))"
         if self.margin_width is not None:

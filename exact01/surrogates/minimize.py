@@ -15,8 +15,6 @@ from exact01.surrogates.diagnosis import has_other_minimizers
 from exact01.surrogates.objective import Note, Objective, Solution
 from exact01.surrogates.smooth import minimize_smooth
 
-TOLERANCE = 1e-6  # on the residual, where the columns have unit spread and the loss is about 1
-
 NORMALIZED = Note(
     "normalized", "w = 0 minimises this loss, so it is minimised with the mean margin fixed at 1"
 )
@@ -49,7 +47,7 @@ def minimize(objective: Objective, descent: Descent | None) -> Solution:
     except Unbounded:
         raise InputError(f"the loss {quoted(loss.name)} falls without limit on this data") from None
     notes = [*solution.notes, *[NORMALIZED] * loss.scale_free, *[DEPENDENT] * (basis.shape[1] < len(basis))]
-    if not solution.residual <= TOLERANCE:
+    if not solution.converged:
         notes.append(Note("not_converged", f"the solver stopped with a residual of {solution.residual:.1e}"))
     elif len(solution.point) and has_other_minimizers(white, solution):
         notes.append(NOT_UNIQUE)

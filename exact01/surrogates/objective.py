@@ -28,6 +28,11 @@ class Solution:
     multiplier: float = 0.0
     notes: list[Note] = field(default_factory=list)
 
+    @property
+    def converged(self) -> bool:
+        """The loss is about 1 and the columns have unit spread, so a gradient g leaves about g² to gain."""
+        return self.residual <= (1e-4 if self.residual_kind == "gradient" else 1e-6)
+
 
 @dataclass(frozen=True, eq=False)
 class Objective:

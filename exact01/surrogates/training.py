@@ -19,7 +19,7 @@ from exact01.surrogates.descent import Descent
 from exact01.surrogates.diagnosis import column_notes, has_fragile_rows
 from exact01.surrogates.fits import ClassificationFit, RegressionFit
 from exact01.surrogates.losses import Loss
-from exact01.surrogates.minimize import TOLERANCE, minimize
+from exact01.surrogates.minimize import minimize
 from exact01.surrogates.objective import Note, Solution
 from exact01.surrogates.regularizers import Regularizer
 from exact01.surrogates.scaling import Design, Scaled
@@ -148,6 +148,6 @@ def _fields(scaled: Scaled, solution: Solution, descent: Descent | None) -> dict
         "mean_loss": scaled.in_loss_units(mean_loss),
         "residual": scaled.in_loss_units(solution.residual) if in_units else solution.residual,
         "residual_kind": solution.residual_kind,
-        "converged": solution.residual <= TOLERANCE,
+        "converged": solution.converged,
         "equivalent_penalty": scaled.equivalent_penalty(solution.multiplier),
     }

@@ -1,0 +1,44 @@
+"""What one outlier does to a fitted slope."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.random import Generator
+
+from exact01.data.regression import RegressionSet
+from exact01.studies.runner import Measures, Panel, Study
+from exact01.surrogates.losses import LOSSES
+from exact01.surrogates.regularizers import Regularizer
+from exact01.surrogates.training import fit_regression
+
+ROWS = 50
+RADIUS = 1.5
+REGULARIZERS = {"": Regularizer(), f", norm at most {RADIUS}": Regularizer(radius=RADIUS)}
+
+
+def _trial(size: int, random: Generator) -> Measures:
+    x = random.uniform(-1, 1, ROWS)
+    y = x + 0.1 * random.standard_normal(ROWS)
+    measures = []
+    for outlier_x, outlier_y in ((1, 1 + size), (size, 10 * size)):
+        data = RegressionSet(np.r_[x, outlier_x][:, None], np.r_[y, outlier_y], np.ones(ROWS + 1), ("x",))
+        fits = {
+            loss + suffix: fit_regression(data, LOSSES[loss], regularizer, fit_intercept=False)
+            for loss in ("squared", "absolute")
+            for suffix, regularizer in REGULARIZERS.items()
+        }
+        measures.append({name: abs(float(fit.weights[0]) - 1) for name, fit in fits.items()})
+    return measures
+
+
+REGRESSION_OUTLIER = Study(
+    f"Fitting y = w·x to {ROWS} rows near y = x, and one outlier",
+    "size s of the outlier",
+    (1, 3, 10, 30, 100, 300, 1000),
+    _trial,
+    (
+        Panel("A wrong target: (1, 1 + s)", "error of the slope, |w - 1|", "log"),
+        Panel("A distant point: (s, 10 s)", "error of the slope, |w - 1|", "log"),
+    ),
+    "log",
+)
