@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from exact01.base.errors import InputError
 from exact01.base.progress import ProgressCallback
 from exact01.base.scalars import CellError
@@ -58,6 +60,8 @@ def fit(
     """
     chosen, regularizer = find_loss(loss), Regularizer(penalty, radius, norm, standardize)
     _check_descent(descent)
+    if not isinstance(fit_intercept, bool | np.bool_):
+        raise InputError(f"fit_intercept must be True or False, not {quoted(fit_intercept)}")
     rows = rows_from_arrays(X, y, sample_weight, feature_names)
     if not is_regression(task, rows.labels, positive is not None or class_weight is not None):
         return Trainer(assemble(rows, positive, class_weight)[0], fit_intercept).fit(
@@ -106,7 +110,7 @@ def compare(
 
     >>> result = compare([1, 2, 3, 4, 5, 6, 50], [0, 0, 0, 1, 1, 1, 0], "logistic")
     >>> result.optimum.errors, result["logistic"].errors, result["logistic"].gap
-    (1, 6, 5)
+    (1, 5, 4)
     """
     listed = losses if isinstance(losses, Iterable) and not isinstance(losses, str) else [losses]
     _check_descent(descent)

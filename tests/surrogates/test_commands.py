@@ -1,0 +1,134 @@
+"""`exact01 compare` and `exact01 fit`, with their formats and figures."""
+
+import csv
+import io
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from exact01.cli.main import main
+from exact01.cli.records import latex_text, markdown_text
+from exact01.linear import solver
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def call(line, status=0):
+        code = main(line.split())
+        captured = capsys.readouterr()
+        assert code == status, captured.err
+        return captured
+
+    return call
+
+
+def test_json_has_the_promised_keys(run):
+    report = json.loads(run("compare haberman --loss logistic,hinge --json").out)
+    assert (report["optimum"]["status"], report["optimum"]["errors"]) == ("optimal", 66)
+    found = [
+        [row[key] for key in ("loss", "errors", "gap", "gap_low", "gap_high")] for row in report["surrogates"]
+    ]
+    assert found == [["logistic", 77, 11, 11, 11], ["hinge", 82, 16, 16, 16]]
+
+
+def test_several_sets_share_a_table_and_a_loss_can_be_left_out(run):
+    printed = run("compare haberman iris_setosa --loss hinge,hard_margin --folds 2 --csv")
+    rows = list(csv.DictReader(io.StringIO(printed.out)))
+    expected = [
+        ("haberman", "hinge", "16"),
+        ("iris_setosa", "hinge", "0"),
+        ("iris_setosa", "hard_margin", "0"),
+    ]
+    assert [(row["data"], row["loss"], row["gap"]) for row in rows] == expected
+    assert all(float(row["test_low"]) <= float(row["test"]) <= float(row["test_high"]) for row in rows)
+    assert "haberman: hard_margin is left out" in printed.err
+    report = json.loads(run("compare haberman iris_setosa --loss hinge --json").out)
+    assert [entry["data"] for entry in report["comparisons"]] == ["haberman", "iris_setosa"]
+
+
+def test_markdown_and_latex_tables(run):
+    assert "| logistic | 0.5363667 |" in run("compare haberman --loss logistic --markdown").out
+    assert r"squared\_hinge & 0.7084745 &" in run("compare haberman --loss squared_hinge --latex").out
+
+
+def test_a_users_text_is_not_markup():
+    records = [{"name": r"[a](b) \input{x} <i> 5% _c_ d_e|$"}]
+    assert r"| [a]\(b) \\input{x} \<i\> 5% \_c\_ d_e\|\$ |" in markdown_text(records, ["name"])
+    escaped = r"{[}a](b) \textbackslash{}input\{x\} \textless{}i\textgreater{} 5\% \_c\_ d\_e\textbar{}\$ \\"
+    assert escaped in latex_text(records, ["name"])
+
+
+def test_an_interrupted_search_prints_intervals(run, monkeypatch):
+    honest = solver.solve_dataset
+    monkeypatch.setattr(
+        solver, "solve_dataset", lambda *args: replace(honest(*args), status="interrupted", lower_bound=60)
+    )
+    printed = run("compare haberman bupa --loss logistic --folds 3", status=130).out
+    assert "11..17" in printed and "bupa" not in printed
+
+
+@pytest.mark.parametrize(
+    ("kind", "labels"),
+    [
+        ("boundaries", [r"$\frac{a$", "_b", "0-1 optimum: 1"]),
+        ("gaps", ["percentage points", "hinge"]),
+        ("losses", ["margin", "logistic"]),
+        ("path", ["lambda (L2 penalty)", r"$\frac{a$", "_b"]),
+    ],
+)
+def test_figures_carry_their_labels_as_plain_text(run, kind, labels):
+    Path("t.csv").write_text("$\\frac{a$,_b,y\n0,0,0\n0,1,1\n1,0,1\n1,1,0\n2,2,1\n3,1,1\n")
+    run(f"compare t.csv --loss hinge,logistic --plot t.svg --plot-kind {kind}")
+    drawing = Path("t.svg").read_text(encoding="utf-8")
+    assert [label for label in labels if label not in drawing] == []
+    assert sorted(path.name for path in Path().iterdir()) == ["t.csv", "t.svg"]
+
+
+def test_a_real_valued_target_means_regression(run):
+    Path("t.csv").write_text("x,y\n0,1\n1,3\n2,5\n3,7\n4,100\n")
+    report = json.loads(run("fit t.csv --loss absolute --json").out)
+    assert report["task"] == "regression"
+    assert [float(report["weights"][0]), float(report["intercept"])] == pytest.approx([2, 1])
+    assert json.loads(run("fit t.csv --loss squared --positive 100 --json").out)["task"] == "classification"
+
+
+def test_probabilities_sum_to_the_positive_rows(run):
+    rows = list(csv.DictReader(io.StringIO(run("fit haberman --loss logistic --probabilities").out)))
+    assert sum(float(row["probability"]) for row in rows) == pytest.approx(81)
+
+
+def test_the_optimiser_options_reach_the_fit(run):
+    first, second = (
+        json.loads(run(f"fit haberman --loss hinge --optimizer sgd --epochs 2 --seed {seed} --json").out)
+        for seed in (1, 2)
+    )
+    assert (first["optimizer"], first["residual_kind"]) == ("sgd", "optimization_error")
+    assert first["weights"] != second["weights"]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("compare haberman --loss hinj", "no loss 'hinj'"),
+        ("compare haberman --l2 -1", "penalty must be"),
+        ("compare haberman --l1 1 --norm 2", "contradicts"),
+        ("compare haberman --epochs 5", "needs --optimizer"),
+        ("compare haberman --optimizer gd --batch 5", "needs --optimizer sgd"),
+        ("compare haberman --plot t.txt", ".png, .svg or .pdf"),
+        ("compare haberman --plot nowhere/t.png", "does not exist"),
+        ("compare haberman --plot t.png --plot-kind boundaries", "two features"),
+        ("compare haberman --plot-kind gaps", "needs --plot"),
+        ("compare haberman habermann", "did you mean"),
+        ("compare - -", "only once"),
+        ("fit haberman --loss hinge --probabilities", "needs --loss logistic"),
+        ("fit haberman --loss hinge --label age", "squared or the absolute"),
+        ("fit haberman --loss hard_margin", "no plane"),
+    ],
+)
+def test_bad_usage_gets_one_message(run, line, message):
+    printed = run(line, status=2)
+    assert message in printed.err.splitlines()[-1] and not printed.out
