@@ -47,7 +47,8 @@ def latex_text(records: Sequence[Record], columns: Sequence[str]) -> str:
 
     alignment = "".join("r" if is_numeric(records, column) else "l" for column in columns)
     body = "".join(line([record[column] for column in columns]) for record in records)
-    return f"\\begin{{tabular}}{{{alignment}}}\n\\hline\n{line(columns)}\\hline\n{body}\\hline\n\\end{{tabular}}\n"
+    parts = [f"\\begin{{tabular}}{{{alignment}}}\n", line(columns), body, "\\end{tabular}\n"]
+    return "\\hline\n".join(parts)
 
 
 FORMATS = {"table": table_text, "csv": csv_text, "markdown": markdown_text, "latex": latex_text}

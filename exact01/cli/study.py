@@ -60,9 +60,7 @@ def run(args: argparse.Namespace) -> int:
     from exact01.plots.findings import plot_findings
     from exact01.studies.runner import run_study
 
-    note(
-        f"running {args.name}: {len(study.settings)} settings, {args.repeats or study.repeats} repeats of each"
-    )
+    note(f"running {args.name}: {args.repeats or study.repeats} repeats at {len(study.settings)} settings")
     findings = run_study(study, args.repeats, args.seed, args.jobs, _show_progress)
     records = findings.records()
     text = csv_text(records, list(records[0]))

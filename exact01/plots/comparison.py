@@ -42,7 +42,14 @@ def plot_boundaries(path: FilePath, dataset: Dataset, comparison: Comparison) ->
         for side, look in enumerate(looks):
             points = X[shown[dataset.is_positive[shown] == side]]
             if len(points):
-                axes.scatter(*points.T, s=22, lw=0.8, label=f"class {plain(dataset.classes[side])}", **look)
+                axes.scatter(
+                    points[:, 0],
+                    points[:, 1],
+                    s=22,
+                    lw=0.8,
+                    label=f"class {plain(dataset.classes[side])}",
+                    **look,
+                )
         axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
         title = "0-1 optimum" if optimum.status == "optimal" else "0-1 best found"
         _boundary(
@@ -85,7 +92,7 @@ def plot_gaps(path: FilePath, comparisons: Sequence[tuple[str, Comparison]]) -> 
                 row + 0.7 * ((index + 0.5) / len(losses) - 0.5) if several else index for row, _ in found
             ]
             low, high = np.array([gap.points for _, gap in found]).T
-            style = series_style(loss) | {"linestyle": "none", "markersize": 7}
+            style: dict[str, Any] = series_style(loss) | {"linestyle": "none", "markersize": 7}
             axes.errorbar(low, places, xerr=[0 * low, high - low], label=plain(loss), elinewidth=1, **style)
         for row in range(0, len(names), 2):
             axes.axhspan(row - 0.5, row + 0.5, color="#F2F2F2", zorder=0)

@@ -1,9 +1,16 @@
-"""What the studies of linear classifiers share."""
+"""What the studies share: distributions whose risks can be counted exactly, and proved optima."""
 
 from __future__ import annotations
 
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from exact01.base.arrays import Ints
 from exact01.base.dataset import Dataset
-from exact01.base.rules import LinearClassifier
+from exact01.base.rules import Classifier
+from exact01.data.arrays import dataset_from_arrays
 from exact01.linear.options import Options
 from exact01.surrogates.contest import Contest, Recipe, hold_contest
 from exact01.surrogates.losses import LOSSES
@@ -11,6 +18,30 @@ from exact01.surrogates.training import recount
 
 OPTIMUM = "0-1 optimum"
 CALIBRATED = ("hinge", "logistic", "exponential", "squared")
+
+
+class Distribution(NamedTuple):
+    """Finitely many labelled points, each as likely as its whole-number mass."""
+
+    points: Any
+    labels: Any
+    masses: Any
+
+    @classmethod
+    def noisy(cls, points: Any, labels: Any, masses: Any, percent: int) -> Distribution:
+        """Each label is flipped with the given probability."""
+        labels, masses = np.asarray(labels, int), np.broadcast_to(masses, len(labels))
+        flipped = np.r_[masses * (100 - percent), masses * percent]
+        return cls(np.concatenate([points, points]), np.r_[labels, 1 - labels], flipped)
+
+    def draw(self, n: int, random: Generator) -> Ints:
+        """How often each point occurs among n independent draws."""
+        return random.multinomial(n, np.divide(self.masses, np.sum(self.masses)))
+
+    def dataset(self, counts: Ints | None = None) -> Dataset:
+        """A sample with the given counts or, by default, the whole distribution."""
+        weights = self.masses if counts is None else counts
+        return dataset_from_arrays(self.points, self.labels, sample_weight=weights, positive=1)
 
 
 def proved_contest(
@@ -24,7 +55,7 @@ def proved_contest(
     return contest
 
 
-def percent_wrong(classifier: LinearClassifier, dataset: Dataset) -> float:
+def percent_wrong(classifier: Classifier, dataset: Dataset) -> float:
     return float(100 * recount(classifier, dataset)["errors"] / dataset.true_weight(dataset.weights.sum()))
 
 

@@ -94,7 +94,7 @@ def _run(objective: Objective, settings: Descent, step: float) -> Floats | None:
 
 
 def _feasible(objective: Objective, point: Floats, mean_row: Floats) -> Floats:
-    """Polyak's steps onto each violated constraint's tangent plane. For an L2 ball or a plane they project."""
+    """Polyak's steps onto the tangent plane of each constraint that is violated."""
     for _ in range(100):
         if objective.loss.scale_free:
             point = point + (1 - mean_row @ point) * mean_row / (mean_row @ mean_row)

@@ -86,7 +86,7 @@ LOSSES = {
             "squared_hinge",
             lambda m: np.maximum(1 - m, 0) ** 2,
             lambda m: 2 * np.minimum(m - 1, 0),
-            lambda m: 2.0 * (m < 1),
+            lambda m: np.where(m < 1, 2.0, 0.0),
         ),
         replace(HINGE, name="hard_margin", hard=True),
     )

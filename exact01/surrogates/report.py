@@ -91,7 +91,7 @@ def _heading(name: str, comparison: Comparison) -> Iterator[str]:
         yield f"{prefix}the optimum is {errors} {scale}, proved{word}"
     else:
         bound = exact_text(optimum.lower_bound) + word
-        yield f"{prefix}the optimum is unproved, from {bound} to {errors} {scale}, so each gap is an interval"
+        yield f"{prefix}the optimum is unproved: {bound} to {errors} {scale}"
     if comparison.recipe.regularizer.is_active:
         yield f"regulariser: {comparison.recipe.regularizer}"
     if test := comparison.validation:

@@ -79,7 +79,10 @@ def _through(dataset: Dataset, tied: Bools, terms: list[Fraction], fit_intercept
     if tied.any():
         constant = (int(fit_intercept), 1)
         rows = fmpz_mat(
-            [clear_denominators([*dataset.features.ratios(i), constant]) for i in np.flatnonzero(tied)]
+            [
+                clear_denominators([*dataset.features.ratios(i), constant])
+                for i in np.flatnonzero(tied).tolist()
+            ]
         )
         echelon, _, rank = (rows.transpose() * rows).rref()
         for line in echelon.tolist()[:rank]:

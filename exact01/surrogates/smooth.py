@@ -74,7 +74,7 @@ def _newton_step(objective: Objective, point: Floats) -> tuple[Floats, float, fl
     damping = max(1e-9 * np.abs(gradient).max(), 1e-15 * np.abs(hessian).max(), 1e-300)
     hessian = hessian + damping * np.eye(len(point))
     if smooth:
-        step = -np.linalg.lstsq(hessian, gradient, rcond=1e-17)[0]
+        step = -np.linalg.lstsq(hessian, gradient, rcond=1e-17)[0].astype(np.float64)
         return step, float(-gradient @ step), float(np.abs(gradient).max()), 0.0
     model = minimize_quadratic(objective, hessian, gradient - hessian @ point)
     step = model.point - point

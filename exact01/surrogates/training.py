@@ -11,7 +11,7 @@ import numpy as np
 
 from exact01.base.dataset import Dataset
 from exact01.base.errors import InputError, SolverError
-from exact01.base.rules import LinearClassifier
+from exact01.base.rules import Classifier, LinearClassifier
 from exact01.base.text import counted, quoted
 from exact01.data.held_out import evaluate
 from exact01.data.regression import RegressionSet
@@ -121,7 +121,7 @@ def fit_regression(
     return RegressionFit(**fields, features=data.feature_names, n=len(data.target), notes=tuple(notes))
 
 
-def recount(classifier: LinearClassifier, dataset: Dataset) -> dict[str, Any]:
+def recount(classifier: Classifier, dataset: Dataset) -> dict[str, Any]:
     """The fields of a `ClassificationFit` that count its errors."""
     counted_rows = evaluate(classifier, dataset)
     wrong = np.isin(dataset.source_rows, counted_rows.wrong_rows)

@@ -49,14 +49,15 @@ class Thresholds:
         scores, denominator = self._scores(classifier.weights)
         levels = sorted(set(scores))
         ranks = {level: rank for rank, level in enumerate(levels)}
-        # Cut c calls the c lowest levels negative, and each level passed adds its positives less its negatives.
+        # Cut c calls the c lowest levels negative. Passing a level costs its positives less its negatives.
         changes = np.zeros(len(levels) + 1, np.int64)
         signed = np.where(dataset.is_positive, dataset.weights, -dataset.weights)
         np.add.at(changes, [ranks[score] + 1 for score in scores], signed)
         totals = changes.cumsum()
         present = -classifier.intercept * denominator
         reach = levels[-1] - levels[0] or denominator
-        ends = [min(levels[0], present) - reach, *levels, max(levels[-1], present) + reach]
+        lowest, highest = min(Fraction(levels[0]), present), max(Fraction(levels[-1]), present)
+        ends: list[Exact] = [lowest - reach, *levels, highest + reach]
         gaps = [(ends[cut], ends[cut + 1]) for cut in np.flatnonzero(totals == totals.min())]
         if any(low < present < high for low, high in gaps):
             return classifier
@@ -76,7 +77,7 @@ class Thresholds:
 
     @cached_property
     def _columns(self) -> list[tuple[BigInts, Ints, int]]:
-        """For each column: its distinct values times a scale that makes them whole, their places, the scale."""
+        """For each column: its distinct values scaled to integers, each row's index in them, the scale."""
         features, columns = self.dataset.features, []
         for index, floats in enumerate(features.floats.T):
             cells, codes = np.unique(features.spelled.get(index, floats), return_inverse=True)

@@ -44,9 +44,7 @@ class Splits:
         if self.holdout is not None:
             require_number("the held-out share", self.holdout, "above 0 and below 1", math.ulp(0), 1)
         elif not isinstance(self.folds, Integral) or self.folds < 2:
-            raise InputError(
-                f"the number of folds must be a whole number, 2 or more, not {quoted(self.folds)}"
-            )
+            raise InputError(f"folds must be a whole number, 2 or more, not {quoted(self.folds)}")
 
     def held_out(self, is_positive: Bools, seed: int) -> list[Bools]:
         """For each split, which rows are held out."""

@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -71,7 +72,7 @@ def test_the_best_threshold_is_the_best_of_all(name):
     cuts = [
         scores[0] - 1,
         scores[-1] + 1,
-        *(Fraction(a + b) / 2 for a, b in zip(scores, scores[1:], strict=False)),
+        *(Fraction(a + b) / 2 for a, b in pairwise(scores)),
     ]
     assert moved.weights == weights
     assert wrong_weight(case, weights, moved.intercept)[1] == min(

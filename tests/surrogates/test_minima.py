@@ -40,7 +40,7 @@ def test_reference_minima(name, loss, minimum, errors):
 
 
 def slow_minimum(X, y, loss, penalty=0, radius=None, norm=2):
-    """SLSQP in the data's own units. Corners become constraints on a bound for each |w_j| and each row's loss."""
+    """SLSQP in the data's own units. Each |w_j| and each loss with a corner gets a bounding variable."""
     n, d = X.shape
     pieces = {
         "hinge": [(-1, 1), (0, 0)],
