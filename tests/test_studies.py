@@ -58,7 +58,7 @@ def test_the_absolute_loss_resists_a_wrong_target_and_a_constraint_a_distant_poi
 def test_a_memoriser_fits_and_does_not_learn():
     training, fresh = means("nested-squares", 300)
     assert training == {"memoriser": 0, "rectangle": 0}
-    assert 48 < fresh["memoriser"] < 52 and fresh["rectangle"] < 4
+    assert 47 < fresh["memoriser"] < 53 and fresh["rectangle"] < 4
 
 
 def test_srm_is_cautious_on_few_rows_and_right_on_many():

@@ -99,5 +99,5 @@ def _cell(estimate: Estimate, panel: Panel) -> str:
     mean, low, high = estimate
     if panel.scale == "frequency":
         return f"{mean:.0f} [{low:.0f}, {high:.0f}]"
-    digits = ".3f" if panel.scale == "log" else "z.2f"
+    digits = ".3f" if panel.scale == "log" and mean < 10 else "z.2f"
     return f"{mean:{digits}}" + f" ± {high - mean:{digits}}" * (high > low)

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from exact01.studies.runner import Findings, Study
     from exact01.surrogates.validation import Estimate
 
+Series = dict[str, list["Estimate"]]
+Styles = list[dict[str, Any]]
+
 HATCHES = ("", "//", "..", "xx", "\\\\")
 
 
@@ -26,8 +29,10 @@ def plot_findings(path: FilePath, findings: Findings) -> None:
     rows, columns = (count + 1) // 2, min(count, 2)
     with figure_file(path, 10 if count > 1 else 8, 4.8 * rows) as figure:
         charts = figure.subplots(rows, columns, squeeze=False).flat
+        known: dict[str, int] = {}
         for axes, panel, series in zip(charts, study.panels, findings.series, strict=True):
-            (_bars if study.scale == "bars" else _lines)(axes, study, series)
+            draw = _bars if study.scale == "bars" else _dots if panel.scale == "frequency" else _lines
+            draw(axes, study, series, _styles(series, known))
             axes.set(title=panel.title, xlabel=study.setting, ylabel=panel.quantity)
             if panel.scale == "log":
                 axes.set_yscale("log")
@@ -39,14 +44,16 @@ def plot_findings(path: FilePath, findings: Findings) -> None:
         )
 
 
-def _styles(series: dict[str, list[Estimate]]) -> list[dict[str, Any]]:
+def _styles(series: Series, known: dict[str, int]) -> Styles:
+    """A series that an earlier panel showed keeps its look."""
     if series.keys() <= {OPTIMUM, *LOSSES}:
         return [series_style(name) for name in series]
-    return [line_style(index) for index in range(len(series))]
+    free = (index for index in range(2 * len(series)) if index not in map(known.get, series))
+    return [line_style(known[name] if name in known else known.setdefault(name, next(free))) for name in series]
 
 
-def _lines(axes: Axes, study: Study, series: dict[str, list[Estimate]]) -> None:
-    for (name, estimates), style in zip(series.items(), _styles(series), strict=True):
+def _lines(axes: Axes, study: Study, series: Series, styles: Styles) -> None:
+    for (name, estimates), style in zip(series.items(), styles, strict=True):
         mean, low, high = np.array(estimates).T
         axes.plot(study.settings, mean, label=name, **style)
         axes.fill_between(study.settings, low, high, color=style["color"], alpha=0.13, lw=0)
@@ -55,9 +62,20 @@ def _lines(axes: Axes, study: Study, series: dict[str, list[Estimate]]) -> None:
     axes.set_xticks([], minor=True)
 
 
-def _bars(axes: Axes, study: Study, series: dict[str, list[Estimate]]) -> None:
+def _dots(axes: Axes, study: Study, series: Series, styles: Styles) -> None:
+    """Side by side, since frequencies of zero would hide one another."""
+    places = np.arange(len(study.settings))
+    for index, ((name, estimates), style) in enumerate(zip(series.items(), styles, strict=True)):
+        mean, low, high = np.array(estimates).T
+        centres = places + 0.2 * (index - (len(series) - 1) / 2)
+        axes.plot(centres, mean, label=name, **dict(style, linestyle="none"))
+        axes.vlines(centres, low, high, color=style["color"], lw=1)
+    axes.set_xticks(places, [f"{setting:,}" for setting in study.settings])
+
+
+def _bars(axes: Axes, study: Study, series: Series, styles: Styles) -> None:
     places, width = np.arange(len(study.settings)), 0.85 / len(series)
-    for index, ((name, estimates), style) in enumerate(zip(series.items(), _styles(series), strict=True)):
+    for index, ((name, estimates), style) in enumerate(zip(series.items(), styles, strict=True)):
         mean, low, high = np.array(estimates).T
         look = {"color": style["color"], "hatch": HATCHES[index % len(HATCHES)], "edgecolor": "white"}
         centres = places + (index - (len(series) - 1) / 2) * width

@@ -18,7 +18,7 @@ from exact01.studies.common import Distribution, percent_wrong
 from exact01.studies.runner import Measures, Panel, Study
 from exact01.theory.bounds import deviation_bound
 
-FRESH_ROWS = 10_000
+FRESH_ROWS = 2000
 DELTA = 0.05
 FOLDS = 5
 MOST_INTERVALS = 8
@@ -86,7 +86,7 @@ def _infinite_vc(n: int, random: Generator) -> Measures:
         truth = Distribution(np.arange(size), random.permutation(size) % 2, np.ones(size, int))
         rule = _best("all", truth.dataset(truth.draw(n, random)))
         measures[name] = percent_wrong(rule, truth.dataset())
-    return [{"floor for any learner, 1/(2e)": 100 / (2 * np.e)} | measures]
+    return [{"worst-case floor, 1/(2e)": 100 / (2 * np.e)} | measures]
 
 
 def _finite_vc(n: int, random: Generator) -> Measures:

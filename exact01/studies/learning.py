@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from functools import cache
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
+from exact01.data.generators import label_noise
 from exact01.studies.common import OPTIMUM, Distribution, percent_wrong, proved_contest, risks
 from exact01.studies.runner import Measures, Panel, Study
 from exact01.surrogates.calibration import excess_risk_bound, least_conditional_risk
@@ -20,13 +20,10 @@ VC_DIMENSION = 3
 # Every point's label is flipped at this rate, which is therefore the Bayes risk.
 NOISE_PERCENT = 10
 LOGISTIC = LOSSES["logistic"]
-# A grid cut by a line, and one heavier negative point deep in the positive side, which no line can serve.
-GRID = np.array(list(product(range(-7, 8), repeat=2)))
+# A fixed cloud cut by a line, and a heavier negative point deep in the positive side, which no line serves.
+CLOUD = label_noise(285, 2, share=0)
 TRUTH = Distribution.noisy(
-    np.vstack([GRID, (5, 30)]),
-    np.r_[GRID @ (3, 2) > 0, False],
-    np.r_[np.ones(len(GRID), int), 15],
-    NOISE_PERCENT,
+    np.vstack([CLOUD.X, (5, 3)]), np.r_[CLOUD.y, 0], np.r_[np.ones_like(CLOUD.y), 15], NOISE_PERCENT
 )
 
 
@@ -86,5 +83,5 @@ LEARNING_CURVES = Study(
         Panel("How often a bound failed", "repeats (%)", "frequency"),
     ),
     "log",
-    repeats=50,
+    repeats=40,
 )

@@ -112,7 +112,7 @@ def error_rate(wrong: Bools, shares: Floats) -> Estimate:
     rate, spread = min(float(shares @ wrong), 1.0), Z95**2 * float(shares @ shares)
     centre = (rate + spread / 2) / (1 + spread)
     half = math.sqrt(spread * rate * (1 - rate) + spread**2 / 4) / (1 + spread)
-    return Estimate(rate, max(centre - half, 0.0), min(centre + half, 1.0))
+    return Estimate(rate, max(min(centre - half, rate), 0.0), min(max(centre + half, rate), 1.0))
 
 
 def paired_excess(wrong: Bools, reference: Bools, shares: Floats) -> Estimate:
