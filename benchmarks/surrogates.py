@@ -27,7 +27,9 @@ def run(*arguments: str) -> int:
     """Run a command, and return the peak memory of its largest process in MB."""
     with tempfile.TemporaryDirectory() as folder, open(Path(folder) / "log", "w+") as log:
         command = [sys.executable, "-m", "exact01", *arguments, "--json"]
-        with subprocess.Popen(command, cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE, stderr=log) as process:
+        with subprocess.Popen(
+            command, cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE, stderr=log
+        ) as process:
             printed = process.stdout.read()
             _, status, usage = os.wait4(process.pid, 0)
         log.seek(0)
@@ -47,7 +49,8 @@ def main() -> int:
         command = "study" if target in STUDIES else "compare"
         argument = os.path.abspath(target) if command == "compare" and os.path.isfile(target) else target
         peak, seconds = harness.timed(partial(run, command, argument), args.repeats)
-        name, limit = f"{command} {Path(target).name}", HABERMAN_SECONDS if target == "haberman" else OTHER_SECONDS
+        name = f"{command} {Path(target).name}"
+        limit = HABERMAN_SECONDS if target == "haberman" else OTHER_SECONDS
         records.append({"run": name, "seconds": seconds, "peak_mb": peak})
         targets[f"{name}: under {limit} s and {MAX_MB} MB"] = seconds < limit and peak < MAX_MB
         print(f"{name}: {seconds:.3f} s", file=sys.stderr)

@@ -52,7 +52,9 @@ def test_the_absolute_loss_resists_a_wrong_target_and_a_constraint_a_distant_poi
     target, point = means("regression-outlier", 1000)
     assert target["absolute"] < 0.1 and target["squared"] > 10
     assert min(point["absolute"], point["squared"]) > 8
-    assert [point[f"{loss}, norm at most 1.5"] for loss in ("absolute", "squared")] == pytest.approx([0.5, 0.5])
+    assert [point[f"{loss}, norm at most 1.5"] for loss in ("absolute", "squared")] == pytest.approx(
+        [0.5, 0.5]
+    )
 
 
 def test_a_memoriser_fits_and_does_not_learn():
@@ -78,7 +80,9 @@ def test_the_parts_of_the_risk_add_up_and_the_bounds_hold():
     curves, parts, bounds, failures = means("learning-curves", 3000)
     floor = curves["Bayes"] + parts["approximation"]
     assert curves[OPTIMUM] == pytest.approx(floor + parts["estimation, 0-1"])
-    assert curves["logistic"] == pytest.approx(floor + parts["surrogate, logistic"] + parts["estimation, logistic"])
+    assert curves["logistic"] == pytest.approx(
+        floor + parts["surrogate, logistic"] + parts["estimation, logistic"]
+    )
     assert parts["approximation"] > 0 and parts["surrogate, logistic"] > 0 <= parts["estimation, 0-1"]
     assert bounds["VC bound"] > bounds["Massart bound"] > bounds[OPTIMUM] and not any(failures.values())
 

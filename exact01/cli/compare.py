@@ -55,6 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--plot-kind", choices=PLOT_KINDS, help="default: boundaries for one set of two features, else gaps"
     )
+    parser.add_argument("--brief", action="store_true", help="one row for each set, with the gaps alone")
     add_format_options(parser)
 
 
@@ -67,6 +68,10 @@ def run(args: argparse.Namespace) -> int:
 
     names, recipe = [args.data, *args.more], _recipe(args)
     splits = None if args.holdout is None and args.folds is None else Splits(args.holdout, args.folds)
+    if args.brief and (args.format == "json" or splits):
+        raise InputError(
+            "--brief has room for the training gaps alone: it takes no --json, --holdout or --folds"
+        )
     if names.count("-") > 1:
         raise InputError("standard input can be read only once")
     # All are read first, so that a slip in the last does not waste the work on the others.
@@ -93,7 +98,7 @@ def run(args: argparse.Namespace) -> int:
             warn(prefix + warning)
         if comparison.interrupted:
             break
-    print(_report(done, args.format, several=len(names) > 1), end="", flush=True)
+    print(_report(done, args.format, args.brief, several=len(names) > 1), end="", flush=True)
     if kind:
         _plot(args.plot, kind, datasets[0], done)
     return INTERRUPTED if len(done) < len(names) or done[-1][1].interrupted else 0
@@ -127,12 +132,14 @@ def _plot_kind(args: argparse.Namespace, datasets: list[Dataset], recipe: Recipe
     return str(kind)
 
 
-def _report(done: list[tuple[str, Comparison]], form: str, several: bool) -> str:
-    from exact01.surrogates.report import display_records, plain_records, text_report
+def _report(done: list[tuple[str, Comparison]], form: str, brief: bool, several: bool) -> str:
+    from exact01.surrogates.report import brief_records, display_records, plain_records, text_report
 
     if form == "json":
         objects = [{"data": name} | comparison.to_dict() for name, comparison in done]
         return json.dumps({"comparisons": objects} if several else objects[0]) + "\n"
+    if brief:
+        return FORMATS[form](*brief_records(done))
     if form == "table":
         return text_report(done)
     return FORMATS[form](*(plain_records if form == "csv" else display_records)(done))

@@ -49,7 +49,9 @@ def _styles(series: Series, known: dict[str, int]) -> Styles:
     if series.keys() <= {OPTIMUM, *LOSSES}:
         return [series_style(name) for name in series]
     free = (index for index in range(2 * len(series)) if index not in map(known.get, series))
-    return [line_style(known[name] if name in known else known.setdefault(name, next(free))) for name in series]
+    return [
+        line_style(known[name] if name in known else known.setdefault(name, next(free))) for name in series
+    ]
 
 
 def _lines(axes: Axes, study: Study, series: Series, styles: Styles) -> None:
@@ -68,7 +70,7 @@ def _dots(axes: Axes, study: Study, series: Series, styles: Styles) -> None:
     for index, ((name, estimates), style) in enumerate(zip(series.items(), styles, strict=True)):
         mean, low, high = np.array(estimates).T
         centres = places + 0.2 * (index - (len(series) - 1) / 2)
-        axes.plot(centres, mean, label=name, **dict(style, linestyle="none"))
+        axes.plot(centres, mean, label=name, linestyle="none", color=style["color"], marker=style["marker"])
         axes.vlines(centres, low, high, color=style["color"], lw=1)
     axes.set_xticks(places, [f"{setting:,}" for setting in study.settings])
 

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import signal
+import threading
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -77,7 +80,10 @@ def run_study(
     ]
     # The first runs here, so that any kernels are compiled once and not by every worker.
     trials = [study.trial(*tasks[0])]
-    pending = Parallel(jobs or -1, return_as="generator")(delayed(study.trial)(*task) for task in tasks[1:])
+    with _deaf_to_interrupts():
+        pending = Parallel(jobs or -1, return_as="generator")(
+            delayed(study.trial)(*task) for task in tasks[1:]
+        )
     try:
         for trial in pending:
             trials.append(trial)
@@ -96,6 +102,15 @@ def run_study(
             {name: list(map(summarize, found.reshape(-1, repeats))) for name, found in values.items()}
         )
     return Findings(study, repeats, seed, series)
+
+
+@contextmanager
+def _deaf_to_interrupts() -> Iterator[None]:
+    """Workers started in this block leave Ctrl-C to their parent, so none prints a traceback."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
+        yield
 
 
 def mean_estimate(values: Floats) -> Estimate:

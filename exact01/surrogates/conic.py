@@ -6,6 +6,8 @@ then for a piecewise linear loss a bound on each row's loss.
 
 from __future__ import annotations
 
+import signal
+import threading
 from typing import Any
 
 import clarabel
@@ -112,7 +114,7 @@ class _Program:
             solver = clarabel.DefaultSolver(
                 quadratic.tocsc(), self.linear, matrix, constants, self.cones, settings
             )
-            answer = solver.solve()
+            answer = _interruptibly(solver)
             status = str(answer.status)
             if status.endswith("PrimalInfeasible"):
                 raise Infeasible
@@ -131,4 +133,25 @@ class _Program:
             multiplier = answer.z[0] / self.scale / (2 if objective.norm == 2 else 1)
         # A row's bound can lag behind its loss by the infeasibility allowed, so the loss itself is used.
         reached = objective.value(point) if self.widths[2] else answer.obj_val / self.scale
-        return Solution(point, abs(reached - answer.obj_val_dual / self.scale), "duality_gap", multiplier)
+        gap = abs(reached - answer.obj_val_dual / self.scale)
+        # The norm that a hard margin minimises has no scale of its own, so its gap is relative.
+        return Solution(
+            point, gap / max(reached, 1e-6) if objective.loss.hard else gap, "duality_gap", multiplier
+        )
+
+
+def _interruptibly(solver: Any) -> Any:
+    """Clarabel swallows an exception raised in its callback, so Ctrl-C is passed to it as a flag."""
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    if not on_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        return solver.solve()
+    pressed: list[int] = []
+    solver.set_termination_callback(lambda _: bool(pressed))
+    signal.signal(signal.SIGINT, lambda number, _: pressed.append(number))
+    try:
+        answer = solver.solve()
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    if pressed:
+        raise KeyboardInterrupt
+    return answer

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from exact01.base.dataset import Dataset
 from exact01.base.errors import InputError, SolverError
 from exact01.base.numbers import exact_text
@@ -14,8 +16,10 @@ from exact01.linear.options import Options
 from exact01.surrogates.descent import Descent
 from exact01.surrogates.fits import ClassificationFit
 from exact01.surrogates.losses import DEFAULT_LOSSES, LOSSES, Loss
-from exact01.surrogates.minimize import NotSeparable
+from exact01.surrogates.minimize import TOO_THIN
+from exact01.surrogates.objective import Note
 from exact01.surrogates.regularizers import Regularizer
+from exact01.surrogates.separation import NotSeparable
 from exact01.surrogates.training import UNREGULARIZED, Trainer, recount
 from exact01.surrogates.tuning import Candidate, Thresholds, penalty_path
 
@@ -65,7 +69,22 @@ def hold_contest(dataset: Dataset, recipe: Recipe, options: Options) -> Contest:
             entries.append(_enter(loss, recipe, trainer, thresholds))
         except NotSeparable as error:
             skipped[loss.name] = str(error)
-    return Contest(_optimum(dataset, options, [entry.chosen for entry in entries]), entries, skipped)
+    optimum = _optimum(dataset, options, [entry.chosen for entry in entries])
+    if optimum.errors == 0 and recipe.descent is None:
+        losses = {loss.name: loss for loss in recipe.losses}
+        entries = [_audited(entry, losses[entry.untuned.loss]) for entry in entries]
+    return Contest(optimum, entries, skipped)
+
+
+def _audited(entry: Entry, loss: Loss) -> Entry:
+    """On separable data a loss that vanishes at large margins makes no errors, whatever its residual says."""
+    fit = entry.chosen.fit
+    with np.errstate(all="ignore"):
+        at_zero, far = loss.value(np.array([0, 1e3]))
+    if not fit.errors or fit.regularizer.is_active or not far == 0 < at_zero:
+        return entry
+    fit = replace(fit, converged=False, notes=(*fit.notes, Note("not_converged", TOO_THIN)))
+    return entry._replace(chosen=replace(entry.chosen, fit=fit))
 
 
 def _enter(loss: Loss, recipe: Recipe, trainer: Trainer, thresholds: Thresholds) -> Entry:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from exact01.base.arrays import Floats
-from exact01.base.errors import InputError
+from exact01.base.errors import InputError, SolverError
 from exact01.base.text import quoted
 from exact01.surrogates.conic import Infeasible, Unbounded, minimize_pieces
 from exact01.surrogates.descent import Descent, descend
@@ -15,6 +15,7 @@ from exact01.surrogates.diagnosis import has_other_minimizers
 from exact01.surrogates.objective import Note, Objective, Solution
 from exact01.surrogates.smooth import minimize_smooth
 
+TOO_THIN = "the classes are separable, but by a margin too thin for the floating-point solver"
 NORMALIZED = Note(
     "normalized", "w = 0 minimises this loss, so it is minimised with the mean margin fixed at 1"
 )
@@ -22,10 +23,6 @@ NOT_UNIQUE = Note(
     "not_unique", "the minimiser is not unique, and another may make a different number of errors"
 )
 DEPENDENT = Note("dependent_columns", "some columns depend on others, so other weights give the same scores")
-
-
-class NotSeparable(InputError):
-    """The hard-margin problem has no solution."""
 
 
 def minimize(objective: Objective, descent: Descent | None) -> Solution:
@@ -36,10 +33,7 @@ def minimize(objective: Objective, descent: Descent | None) -> Solution:
         solution = _solve(white)
     except Infeasible:
         if loss.hard:
-            raise NotSeparable(
-                "the solver finds no plane that separates the classes, so there is no hard-margin SVM; "
-                "the hinge loss with an L2 penalty is the soft-margin one"
-            ) from None
+            raise SolverError(TOO_THIN) from None
         message = (
             "no weights allowed have a positive mean margin of 1, which leaves the trivial minimiser w = 0"
         )

@@ -26,6 +26,17 @@ def display_records(comparisons: Named) -> tuple[list[Record], list[str]]:
     return _filled(records)
 
 
+def brief_records(comparisons: Named) -> tuple[list[Record], list[str]]:
+    """One row a data set, with the optimum and the gap of each loss."""
+    records: list[Record] = []
+    for name, comparison in comparisons:
+        optimum = comparison.optimum
+        gaps = {gap.loss: _surrogate_row(comparison, gap)["gap"] for gap in comparison.surrogates}
+        errors = _optimum_row(comparison)["errors"]
+        records.append({"data": name, "n": optimum.n, "d": optimum.d, "optimum": errors, **gaps})
+    return _filled(records)
+
+
 def plain_records(comparisons: Named) -> tuple[list[Record], list[str]]:
     """One row a surrogate for a program or a spreadsheet, with one full number in each cell."""
     records = []
@@ -77,7 +88,8 @@ def note_lines(comparison: Comparison) -> Iterator[str]:
         for note in gap.fit.notes:
             losses.setdefault(note.message, []).append(gap.loss)
     for message, names in losses.items():
-        yield f"{'every loss' if len(names) == len(comparison.surrogates) > 1 else ', '.join(names)}: {message}"
+        is_shared = len(names) == len(comparison.surrogates) > 1
+        yield message if is_shared else f"{', '.join(names)}: {message}"
     for loss, reason in comparison.skipped.items():
         yield f"{loss} is left out: {reason}"
 

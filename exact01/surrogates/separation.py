@@ -13,6 +13,8 @@ from scipy.optimize import linprog
 
 from exact01.base.arrays import Bools, Floats
 from exact01.base.dataset import Dataset
+from exact01.base.errors import InputError
+from exact01.base.limits import Limits
 from exact01.base.rules import LinearClassifier
 from exact01.base.signs import clear_denominators
 from exact01.base.text import counted
@@ -22,6 +24,23 @@ from exact01.surrogates.regularizers import Regularizer
 from exact01.surrogates.scaling import Design, Scaled
 
 CONSEQUENCE = "no finite minimiser exists, so these weights only approach the infimum; a penalty gives one"
+
+
+class NotSeparable(InputError):
+    """The hard-margin problem has no solution."""
+
+
+def require_separable(dataset: Dataset, fit_intercept: bool) -> None:
+    """Decided exactly, so that a solver's failure is never reported as a fact about the data."""
+    from exact01.exact.separability import Conflict, separate
+    from exact01.linear.presolve import presolve
+
+    presolved = presolve(dataset, fit_intercept)
+    if presolved.forced or isinstance(separate(presolved.problem.rows, Limits()), Conflict):
+        raise NotSeparable(
+            "no plane separates the classes, so there is no hard-margin SVM; "
+            "the hinge loss with an L2 penalty is the soft-margin one"
+        )
 
 
 def separable_note() -> Note:

@@ -19,11 +19,11 @@ from exact01.surrogates.descent import Descent
 from exact01.surrogates.diagnosis import column_notes, has_fragile_rows
 from exact01.surrogates.fits import ClassificationFit, RegressionFit
 from exact01.surrogates.losses import Loss
-from exact01.surrogates.minimize import minimize
+from exact01.surrogates.minimize import TOO_THIN, minimize
 from exact01.surrogates.objective import Note, Solution
 from exact01.surrogates.regularizers import Regularizer
 from exact01.surrogates.scaling import Design, Scaled
-from exact01.surrogates.separation import separable_note, separation_note
+from exact01.surrogates.separation import require_separable, separable_note, separation_note
 
 UNREGULARIZED = Regularizer()
 SVM_LOSSES = ("hinge", "squared_hinge", "hard_margin")
@@ -46,6 +46,8 @@ class Trainer:
             raise InputError(
                 "the hard-margin SVM minimises the norm alone: it takes no penalty, radius or descent"
             )
+        if loss.hard:
+            require_separable(self.dataset, self.design.fit_intercept)
         scaled = Scaled(self.design, loss, regularizer)
         solution = minimize(scaled.objective, descent)
         fields = _fields(scaled, solution, descent)
@@ -55,7 +57,7 @@ class Trainer:
         )
         counts = recount(classifier, dataset)
         if loss.hard and counts["errors"]:
-            raise SolverError("the hard-margin SVM failed its exact check: the margin is too thin for floats")
+            raise SolverError(TOO_THIN)
         notes = [*self._column_notes, *solution.notes]
         if loss.always_falls and (note := self._missing_minimizer(scaled, solution, not counts["errors"])):
             notes.append(note)

@@ -50,7 +50,7 @@ class Splits:
         """For each split, which rows are held out."""
         n = len(is_positive)
         shuffled = np.random.default_rng(seed).permutation(n)
-        # Each row's place when the shuffled rows are lined up class by class. Taking places evenly stratifies.
+        # The shuffled rows are lined up class by class, so taking evenly spaced places stratifies.
         places = shuffled[np.argsort(is_positive[shuffled], kind="stable")].argsort()
         if self.folds is not None:
             if self.folds > n:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog
 
-from exact01 import Descent, InputError, Loss, compare, fit
+from exact01 import Descent, InputError, Loss, SolverError, compare, fit
 from exact01.surrogates.calibration import excess_risk_bound, psi
 from exact01.surrogates.losses import LOSSES
 from tests.oracle import fewest_errors
@@ -26,6 +26,16 @@ def test_a_missing_minimizer_is_named_and_its_infimum_reached(loss, infimum):
 def test_an_overlap_at_rounding_level_is_not_called_separation():
     found = notes(fit([-1, 1e-13, 0, 1], [0, 0, 1, 1], "logistic"))
     assert "nearly_separable" in found and not found & {"separable", "quasi_separable"}
+
+
+def test_a_margin_below_rounding_is_blamed_on_the_solver_and_not_on_the_data():
+    X, y = [0, 1, Fraction(10**30 + 1, 10**30), 2], [0, 0, 1, 1]
+    result = compare(X, y, ["hinge", "logistic"])
+    assert result.optimum.errors == 0
+    assert all(gap.errors and "not_converged" in notes(gap.fit) for gap in result.surrogates)
+    with pytest.raises(SolverError, match="too thin"):
+        fit(X, y, "hard_margin")
+    assert fit([0, 0.5, 0.50001, 1], y, "hard_margin").margin_width == pytest.approx(1e-5)
 
 
 def has_a_free_ray(X, y):

@@ -50,6 +50,11 @@ def test_several_sets_share_a_table_and_a_loss_can_be_left_out(run):
     assert [entry["data"] for entry in report["comparisons"]] == ["haberman", "iris_setosa"]
 
 
+def test_a_brief_table_has_one_row_for_each_set(run):
+    printed = run("compare haberman iris_setosa --loss hinge,logistic --brief --csv").out
+    assert printed == "data,n,d,optimum,hinge,logistic\nhaberman,306,3,66,16,11\niris_setosa,150,4,0,0,0\n"
+
+
 def test_markdown_and_latex_tables(run):
     assert "| logistic | 0.5363667 |" in run("compare haberman --loss logistic --markdown").out
     assert r"squared\_hinge & 0.7084745 &" in run("compare haberman --loss squared_hinge --latex").out
