@@ -2,11 +2,11 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numba.core import event
 
+from exact01.base.compiling import FirstCompile
 from exact01.base.limits import Limits
 from exact01.exact.bases import condition
 from exact01.exact.rows import Rows
@@ -19,23 +19,8 @@ from exact01.linear.options import Options
 from exact01.linear.problem import Problem
 from exact01.linear.search import search
 
-COMPILING = "compiling the solver for this machine; this happens once and takes some seconds"
-
 _lock = threading.Lock()
 _ready: set[str] = set()
-
-
-class _FirstCompile(event.Listener):
-    def __init__(self, announce: Callable[[str], None]) -> None:
-        self._announce: Callable[[str], None] | None = announce
-
-    def on_start(self, _: Any) -> None:
-        announce, self._announce = self._announce, None
-        if announce:
-            announce(COMPILING)
-
-    def on_end(self, _: Any) -> None:
-        """numba requires this method."""
 
 
 def _toy() -> Bounds:
@@ -61,6 +46,6 @@ def warm_up(engine: str, announce: Callable[[str], None]) -> None:
     with _lock:
         if engine in _ready:
             return
-        with event.install_listener("numba:compile", _FirstCompile(announce)):
+        with event.install_listener("numba:compile", FirstCompile(announce)):
             _run_kernels(engine)
         _ready.add(engine)
