@@ -60,13 +60,17 @@ def labellings(repeats: int) -> tuple[list, dict]:
         expected, peer = timed(lambda X=X: separable_by_highs(X), 1)
         records.append(row(f"labellings, {digits}", len(table), seconds, peer))
         agree = set(map(tuple, table.tolist())) == expected
-        targets[f"labellings, {digits}: the same as HiGHS, 1000 times faster"] = agree and peer >= 1000 * seconds
+        targets[f"labellings, {digits}: the same as HiGHS, 1000 times faster"] = (
+            agree and peer >= 1000 * seconds
+        )
     return records, targets
 
 
 def cube(repeats: int) -> tuple[list, dict]:
     theory.count_labellings("halfspace", list(product((0, 1), repeat=3)))
-    found, seconds = timed(lambda: theory.count_labellings("halfspace", list(product((0, 1), repeat=6))), repeats)
+    found, seconds = timed(
+        lambda: theory.count_labellings("halfspace", list(product((0, 1), repeat=6))), repeats
+    )
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
     met = (found.count, found.status) == (15_028_134, "proved") and seconds < 10 and megabytes < 1000
     return [row("cube", found.count, seconds)], {f"cube: under 10 s and 1 GB (peak {megabytes} MB)": met}

@@ -51,6 +51,8 @@ def checked_options(
         fit_intercept=bool(fit_intercept),
         start=None if start is None else _start(start, dataset, fit_intercept),
         engine=engine,
+        solver="cbc" if solver is None else _solver(solver),
+        export_model=None if export_model is None else _model_path(export_model),
     )
 
 
@@ -65,8 +67,6 @@ def checked_limits(
         threads=None if threads is None else _whole("threads", threads, 1, MAX_THREADS),
         seed=_whole("seed", seed, 0, MAX_SEED),
         progress=progress,
-        solver="cbc" if solver is None else _solver(solver),
-        export_model=None if export_model is None else _model_path(export_model),
     )
 
 
