@@ -11,17 +11,24 @@ if TYPE_CHECKING:
     from exact01.base.progress import Progress
     from exact01.base.result import Result
     from exact01.base.rules import LinearClassifier
+    from exact01.fitting import compare, fit
     from exact01.proof.check import Verdict
+    from exact01.surrogates.descent import Descent
+    from exact01.surrogates.losses import Loss
     from exact01.verification import verify
 
 __all__ = [
+    "Descent",
     "InputError",
     "LinearClassifier",
+    "Loss",
     "Progress",
     "Result",
     "SolverError",
     "Verdict",
     "__version__",
+    "compare",
+    "fit",
     "solve",
     "verify",
 ]
@@ -34,6 +41,10 @@ _HOMES = {
     "LinearClassifier": "exact01.base.rules",
     "Progress": "exact01.base.progress",
     "Result": "exact01.base.result",
+    "compare": "exact01.fitting",
+    "fit": "exact01.fitting",
+    "Descent": "exact01.surrogates.descent",
+    "Loss": "exact01.surrogates.losses",
 }
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Mapping
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Real
@@ -46,25 +47,34 @@ def checked_options(
         raise InputError(f"fit_intercept must be True or False, not {quoted(fit_intercept)}")
     if not isinstance(engine, str) or engine not in ENGINES:
         raise InputError(f"engine must be one of {listed(ENGINES)}, not {quoted(engine)}")
-    if progress is not None and not callable(progress):
-        raise InputError(f"progress must be a function that takes a Progress, not {quoted(progress)}")
     for name, value in (("solver", solver), ("export_model", export_model)):
         if value is not None and engine != "mip":
             raise InputError(f"{name} is for the engine 'mip', but the engine is {quoted(engine)}")
-    if engine == "mip":
-        refuse_certificate(certificate, "the engine 'mip'")
-    return Options(
+    if engine in ("mip", "conflicts"):
+        refuse_certificate(certificate, f"the engine {quoted(engine)}")
+    return replace(
+        checked_limits(time_limit, threads, seed, progress),
         fit_intercept=bool(fit_intercept),
         start=None if start is None else _start(start, dataset, fit_intercept),
         engine=engine,
+        solver="cbc" if solver is None else _solver(solver),
+        export_model=None if export_model is None else _model_path(export_model),
+        certificate=None if certificate is None else certificate_path(certificate),
+        reading=reading or {},
+    )
+
+
+def checked_limits(
+    time_limit: float | None, threads: int | None, seed: int, progress: ProgressCallback | None
+) -> Options:
+    """The options that every search and count has."""
+    if progress is not None and not callable(progress):
+        raise InputError(f"progress must be a function that takes a Progress, not {quoted(progress)}")
+    return Options(
         time_limit=None if time_limit is None else _seconds(time_limit),
         threads=None if threads is None else _whole("threads", threads, 1, MAX_THREADS),
         seed=_whole("seed", seed, 0, MAX_SEED),
-        certificate=None if certificate is None else certificate_path(certificate),
-        reading=reading or {},
         progress=progress,
-        solver="cbc" if solver is None else _solver(solver),
-        export_model=None if export_model is None else _model_path(export_model),
     )
 
 

@@ -20,8 +20,14 @@ from exact01.cli.console import note
 COMMANDS = {
     "solve": "find the linear classifier with the fewest errors",
     "verify": "check a certificate against its data",
+    "compare": "measure how far convex surrogate losses fall from the exact optimum",
+    "fit": "fit one convex loss, for classification or regression",
+    "study": "run a seeded experiment, and write its table and figure",
     "instances": "list the bundled instances",
     "bench": "solve several instances or files and tabulate the results",
+    "growth": "count the labellings of a hypothesis class",
+    "vc": "find a VC dimension, with a shattered set",
+    "bound": "turn the size of a class into a sample size or a deviation",
 }
 
 BAD_INPUT = 2

@@ -72,8 +72,12 @@ def solve_dataset(dataset: Dataset, options: Options) -> Result:
 
 def _solve(dataset: Dataset, options: Options, spool: Spool | None) -> tuple[Result, Presolved, Bounds]:
     tell = options.progress or (lambda progress: None)
+
+    def on_note(note: str) -> None:
+        tell(Progress(None, 0, 0.0, note))
+
     mip = _mip(options)
-    warm_up("boxes" if mip else options.engine, lambda note: tell(Progress(None, 0, 0.0, note)), spool)
+    warm_up("boxes" if mip else options.engine, on_note, spool)
     limits = Limits(options.time_limit)
     presolved = presolve(dataset, options.fit_intercept)
     bounds = _first_bounds(presolved, options)
@@ -93,7 +97,7 @@ def _solve(dataset: Dataset, options: Options, spool: Spool | None) -> tuple[Res
         if mip:
             mip.search(bounds, limits, on_step)
         else:
-            search(bounds, options, limits, on_step, spool)
+            search(bounds, options, limits, on_step, on_note, spool)
     except KeyboardInterrupt:
         limits.stopped = True
     except OutOfTime:

@@ -2,37 +2,44 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numba.core import event
 
+from exact01.base.compiling import FirstCompile
 from exact01.base.limits import Limits
+from exact01.exact.bases import condition
 from exact01.exact.rows import Rows
 from exact01.linear.bounds import Bounds
 from exact01.linear.boxes.kernel import lemmas_within
+from exact01.linear.edges import EdgeSearch
+from exact01.linear.engine import Job
+from exact01.linear.lines import LineSearch
 from exact01.linear.options import Options
 from exact01.linear.problem import Problem
 from exact01.linear.recording.spool import Spool
 from exact01.linear.search import search
 
-COMPILING = "compiling the solver for this machine; this happens once and takes some seconds"
-
 _lock = threading.Lock()
 _ready: set[tuple[str, bool]] = set()
 
 
-class _FirstCompile(event.Listener):
-    def __init__(self, announce: Callable[[str], None]) -> None:
-        self._announce: Callable[[str], None] | None = announce
+def _toy() -> Bounds:
+    rows = Rows.from_integers(np.array([[1, 0], [0, 1], [-1, -1]], dtype=object))
+    return Bounds(Problem.of(rows, np.ones(3, dtype=np.int64)))
 
-    def on_start(self, _: Any) -> None:
-        announce, self._announce = self._announce, None
-        if announce:
-            announce(COMPILING)
 
-    def on_end(self, _: Any) -> None:
-        """numba requires this method."""
+def _run_kernels(engine: str, spool: Spool | None) -> None:
+    """A toy problem ends before the late starters have a turn, so each kernel is called on its own."""
+    bounds, limits = _toy(), Limits()
+    job = Job(bounds, condition(bounds.problem.rows, limits), limits, seed=0)
+    EdgeSearch(job, LineSearch(job), lambda: False).walk(1, 1.0, np.random.default_rng(0))
+    if engine != "conflicts":
+        search(_toy(), Options(engine="boxes", threads=1), limits, lambda: None, spool=spool)
+        one_word = np.zeros(1, dtype=np.int64)
+        lemmas_within(one_word[None], one_word, one_word.copy())
+    if engine != "boxes":
+        search(_toy(), Options(engine="conflicts", threads=1), limits, lambda: None, spool=spool)
 
 
 def warm_up(engine: str, announce: Callable[[str], None], spool: Spool | None = None) -> None:
@@ -43,10 +50,6 @@ def warm_up(engine: str, announce: Callable[[str], None], spool: Spool | None = 
     with _lock:
         if (engine, spool is None) in _ready:
             return
-        with event.install_listener("numba:compile", _FirstCompile(announce)):
-            rows = Rows.from_integers(np.array([[1, 0], [0, 1], [-1, -1]], dtype=object))
-            bounds = Bounds(Problem.of(rows, np.ones(3, dtype=np.int64)))
-            search(bounds, Options(engine=engine, threads=1), Limits(), lambda: None, spool)
-            one_word = np.zeros(1, dtype=np.int64)
-            lemmas_within(one_word[None], one_word, one_word.copy())
+        with event.install_listener("numba:compile", FirstCompile(announce)):
+            _run_kernels(engine, spool)
         _ready.add((engine, spool is None))
