@@ -1,6 +1,6 @@
-"""Solve each set of a folder with and without a certificate, warm and on one thread, and check the certificate.
+"""Solve each set with and without a certificate, warm and on one thread, and check the certificate.
 
-The sets are the folder's CSV files, label last. One that is not proved within the time limit is listed, but not
+A folder's sets are its CSV files, label last. One that is not proved within the time limit is listed, but not
 held to the targets. Reading the file is not timed; writing the certificate is.
 """
 

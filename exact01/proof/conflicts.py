@@ -53,7 +53,7 @@ def _conflict(reader: Reader, rows: BigInts) -> list[int]:
 def _packing(
     reader: Reader, conflicts: list[list[int]], status: list[int], weights: list[int]
 ) -> tuple[int, dict[int, int]]:
-    """A bound on the wrong weight of the free rows, as one of them pays for each conflict, and their loads."""
+    """A bound on the wrong weight of the free rows, as one pays for each conflict, and their loads."""
     loads: dict[int, int] = {}
     total = 0
     for _ in range(reader.number()):

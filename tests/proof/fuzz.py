@@ -1,4 +1,4 @@
-"""Random damage to the stored certificates, under caps on time and memory: python -m tests.proof.fuzz ROUNDS"""
+"""Random damage to certificates, under caps on time and memory: python -m tests.proof.fuzz ROUNDS"""
 
 import random
 import resource

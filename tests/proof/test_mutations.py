@@ -1,7 +1,8 @@
-"""Real certificates, damaged. Most are sealed again afterwards, so the checksum cannot be what refuses them."""
+"""Real certificates, damaged. Most are sealed again, so the checksum cannot be what refuses them."""
 
 import json
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 
@@ -101,9 +102,7 @@ def test_changing_a_multiplier(by_conflicts):
 
 def test_dropping_a_case_of_a_conflict_tree(by_conflicts):
     fields = by_conflicts.fields
-    rows = [
-        b for a, b in zip(fields, fields[1:], strict=False) if a[:2] == b[:2] == ("check_conflicts", "number")
-    ]
+    rows = [b for a, b in pairwise(fields) if a[:2] == b[:2] == ("check_conflicts", "number")]
     splits = [
         Field("", "", row.start - 1, row.end, None)
         for row in rows

@@ -117,7 +117,12 @@ class Walker:
             bounds.offer(self.job.conditioned.from_white(-self._basis.duals[:-1]))
         return reason == layout.DONE, done
 
-    def search(self, unit: Subtree, cap: int, on_pause: Callable[[], None]) -> Iterator[int]:
+    def new_record(self) -> None:
+        return None
+
+    def search(
+        self, unit: Subtree, cap: int, on_pause: Callable[[], None], record: None = None
+    ) -> Iterator[int]:
         self._load(unit)
         while True:
             finished, work = self._advance(cap, SLICE_WORK)
