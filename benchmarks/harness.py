@@ -75,6 +75,10 @@ def report(records: Sequence[Record], targets: dict[str, bool]) -> int:
     return 0 if all(targets.values()) else 1
 
 
+def exceptions(names: list[str]) -> str:
+    return f" (not {', '.join(names)})" if names else ""
+
+
 def _processor() -> str:
     info = Path("/proc/cpuinfo")
     lines = info.read_text().splitlines() if info.exists() else []

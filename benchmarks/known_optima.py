@@ -61,14 +61,10 @@ def main() -> int:
     return harness.report(
         records,
         {
-            f"every recorded optimum is proved{exceptions(wrong)}": not wrong,
-            f"every set is within its time on {args.threads} thread(s){exceptions(slow)}": not slow,
+            f"every recorded optimum is proved{harness.exceptions(wrong)}": not wrong,
+            f"every set is within its time on {args.threads} thread(s){harness.exceptions(slow)}": not slow,
         },
     )
-
-
-def exceptions(names: list[str]) -> str:
-    return f" (not {', '.join(names)})" if names else ""
 
 
 if __name__ == "__main__":
