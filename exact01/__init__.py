@@ -13,8 +13,10 @@ if TYPE_CHECKING:
     from exact01.base.rules import LinearClassifier
     from exact01.fitting import compare, fit
     from exact01.proof.check import Verdict
+    from exact01.studying import study
     from exact01.surrogates.descent import Descent
     from exact01.surrogates.losses import Loss
+    from exact01.tables import tabulate
     from exact01.verification import verify
 
 __all__ = [
@@ -30,6 +32,8 @@ __all__ = [
     "compare",
     "fit",
     "solve",
+    "study",
+    "tabulate",
     "verify",
 ]
 
@@ -43,6 +47,8 @@ _HOMES = {
     "Result": "exact01.base.result",
     "compare": "exact01.fitting",
     "fit": "exact01.fitting",
+    "study": "exact01.studying",
+    "tabulate": "exact01.tables",
     "Descent": "exact01.surrogates.descent",
     "Loss": "exact01.surrogates.losses",
 }

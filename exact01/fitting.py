@@ -15,6 +15,8 @@ from exact01.data.arrays import dataset_from_arrays, rows_from_arrays
 from exact01.data.assemble import assemble
 from exact01.data.regression import is_regression, regression_set
 from exact01.data.weights import ClassWeight
+from exact01.plots.comparison import choose_plot, plot_comparisons
+from exact01.plots.style import FilePath
 from exact01.settings import checked_options
 from exact01.surrogates.comparison import Comparison, compare_dataset
 from exact01.surrogates.contest import Recipe
@@ -94,10 +96,13 @@ def compare(
     positive: object = None,
     feature_names: Iterable[str] | None = None,
     engine: str = "auto",
+    solver: Any = None,
     time_limit: float | None = None,
     threads: int | None = None,
     seed: int = 0,
     progress: ProgressCallback | None = None,
+    plot: FilePath | None = None,
+    plot_kind: str | None = None,
 ) -> Comparison:
     """Find the 0-1 optimum, fit each loss, and count the gap. Other arguments are as in `fit` and `solve`.
 
@@ -107,6 +112,8 @@ def compare(
         holdout: Also train without this share of the rows, and count the errors on them.
         folds: Or cross-validate with this many folds.
         time_limit: Seconds for each exact search. If it stops unproved, each gap is an interval.
+        plot: A `.png`, `.svg` or `.pdf` file to draw in.
+        plot_kind: `"boundaries"` (the default with two features), `"gaps"`, `"losses"` or `"path"`.
 
     >>> result = compare([1, 2, 3, 4, 5, 6, 50], [0, 0, 0, 1, 1, 1, 0], "logistic")
     >>> result.optimum.errors, result["logistic"].errors, result["logistic"].gap
@@ -115,7 +122,9 @@ def compare(
     listed = losses if isinstance(losses, Iterable) and not isinstance(losses, str) else [losses]
     _check_descent(descent)
     regularizer = Regularizer(penalty, radius, norm, standardize)
-    recipe = Recipe(tuple(map(find_loss, listed)), regularizer, descent, best_threshold, best_lambda)
+    recipe = Recipe(
+        tuple(map(find_loss, listed)), regularizer, descent, best_threshold, best_lambda, plot_kind == "path"
+    )
     splits = None if holdout is None and folds is None else Splits(holdout, folds)
     data = dataset_from_arrays(
         X,
@@ -131,8 +140,12 @@ def compare(
         "seed": seed,
         "progress": progress,
     }
-    options = checked_options(data, fit_intercept=fit_intercept, engine=engine, **limits)
-    return compare_dataset(data, recipe, options, splits)
+    options = checked_options(data, fit_intercept=fit_intercept, engine=engine, solver=solver, **limits)
+    kind = choose_plot(plot, plot_kind, [data], recipe)
+    comparison = compare_dataset(data, recipe, options, splits)
+    if plot is not None and kind is not None:
+        plot_comparisons(plot, kind, data, [("", comparison)])
+    return comparison
 
 
 def _check_descent(descent: object) -> None:

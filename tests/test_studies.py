@@ -2,18 +2,23 @@
 
 import csv
 import json
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from scipy import stats
 
+import exact01
 from exact01.cli.main import main
 from exact01.plots.findings import plot_findings
-from exact01.studies import STUDIES, find_study, learning
+from exact01.studies import STUDIES, find_study, learning, runner, workers
 from exact01.studies.common import CALIBRATED, OPTIMUM
 from exact01.studies.runner import mean_estimate, run_study
+from tests.clusters import local_cluster
 
 
 def means(name, setting, repeats=3):
@@ -101,6 +106,56 @@ def test_the_seed_fixes_the_findings_and_the_processes_do_not_matter():
     study = replace(find_study("regression-outlier"), settings=[3, 30])
     alone, shared, other = (run_study(study, 2, seed, jobs).series for seed, jobs in ((1, 1), (1, 2), (2, 1)))
     assert alone == shared != other
+
+
+@pytest.mark.parametrize("kind", ["threads", "dask"])
+def test_an_executor_gives_the_same_findings_and_stays_open(kind, monkeypatch):
+    monkeypatch.setattr(workers, "MOST_PENDING", 3)
+    expected = exact01.study("finite-vc", repeats=2, jobs=1)
+    with ExitStack() as stack:
+        if kind == "dask":
+            executor = stack.enter_context(stack.enter_context(local_cluster(2)).get_client())
+        else:
+            executor = stack.enter_context(ThreadPoolExecutor(2))
+        submit, counts = Mock(wraps=executor.submit), []
+        monkeypatch.setattr(executor, "submit", submit)
+        found = exact01.study("finite-vc", repeats=2, executor=executor, progress=lambda *n: counts.append(n))
+        assert found == expected and submit.call_count == 14 and counts == [(n + 1, 14) for n in range(14)]
+        assert executor.submit(abs, -1).result() == 1
+
+
+def test_a_failed_trial_cancels_those_still_waiting():
+    futures = [Future() for _ in range(14)]
+    futures[0].set_exception(exact01.SolverError("no luck"))
+    with pytest.raises(exact01.SolverError, match="no luck"):
+        exact01.study("finite-vc", repeats=2, executor=Mock(submit=Mock(side_effect=futures)))
+    assert all(future.cancelled() for future in futures[1:])
+
+
+def test_the_command_runs_on_a_cluster_of_processes(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    expected = exact01.study("one-feature", repeats=2, jobs=1).records()
+    monkeypatch.setattr(runner, "on_processes", None)
+    with local_cluster(processes=True) as cluster:
+        line = f"study one-feature --repeats 2 --json --scheduler {cluster.scheduler_address}"
+        assert main(line.split()) == 0
+    assert json.loads(capsys.readouterr().out)["results"] == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"repeats": 2.5}, "repeats must be a whole number"),
+        ({"jobs": 0}, "jobs must be"),
+        ({"executor": "tcp://cluster:8786"}, "submit method"),
+        ({"executor": Mock(), "jobs": 2}, "not both"),
+        ({"plot": True}, "must be a file name"),
+        ({"progress": True}, "must be a function"),
+    ],
+)
+def test_bad_arguments_are_refused(options, message):
+    with pytest.raises(exact01.InputError, match=message):
+        exact01.study("noise", **options)
 
 
 def test_the_command_writes_a_table_and_a_figure(tmp_path, monkeypatch, capsys):

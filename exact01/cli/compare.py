@@ -7,7 +7,6 @@ import json
 from typing import TYPE_CHECKING
 
 from exact01.base.errors import InputError
-from exact01.base.text import counted
 from exact01.cli.console import note, warn
 from exact01.cli.data_options import add_data_options, split_list
 from exact01.cli.fit_options import (
@@ -19,16 +18,12 @@ from exact01.cli.fit_options import (
 )
 from exact01.cli.live import LiveProgress
 from exact01.cli.main import INTERRUPTED
-from exact01.cli.records import FORMATS
 from exact01.cli.search_options import add_search_options
-from exact01.plots.style import check_figure_path
+from exact01.plots.style import COMPARISON_PLOTS
 
 if TYPE_CHECKING:
-    from exact01.base.dataset import Dataset
     from exact01.surrogates.comparison import Comparison
     from exact01.surrogates.contest import Recipe
-
-PLOT_KINDS = ("boundaries", "gaps", "losses", "path")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,7 +48,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_search_options(parser)
     parser.add_argument("--plot", metavar="FILE", help="draw a figure: .png, .svg or .pdf")
     parser.add_argument(
-        "--plot-kind", choices=PLOT_KINDS, help="default: boundaries for one set of two features, else gaps"
+        "--plot-kind",
+        choices=COMPARISON_PLOTS,
+        help="default: boundaries for one set of two features, else gaps",
     )
     parser.add_argument("--brief", action="store_true", help="one row for each set, with the gaps alone")
     add_format_options(parser)
@@ -61,6 +58,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from exact01.cli.inputs import load
+    from exact01.plots.comparison import choose_plot, plot_comparisons
     from exact01.settings import checked_options
     from exact01.surrogates.comparison import compare_dataset
     from exact01.surrogates.report import note_lines
@@ -72,13 +70,15 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(
             "--brief has room for the training gaps alone: it takes no --json, --holdout or --folds"
         )
+    if args.plot_kind and args.plot is None:
+        raise InputError("--plot-kind needs --plot FILE")
     if names.count("-") > 1:
         raise InputError("standard input can be read only once")
     # All are read first, so that a slip in the last does not waste the work on the others.
     datasets = [load(argparse.Namespace(**vars(args) | {"data": name}))[0] for name in names]
-    kind = _plot_kind(args, datasets, recipe)
+    kind = choose_plot(args.plot, args.plot_kind, datasets, recipe)
     done: list[tuple[str, Comparison]] = []
-    search = {name: getattr(args, name) for name in ("engine", "time_limit", "threads", "seed")}
+    search = {name: getattr(args, name) for name in ("engine", "solver", "time_limit", "threads", "seed")}
     for name, dataset in zip(names, datasets, strict=True):
         try:
             with LiveProgress() as progress:
@@ -100,7 +100,8 @@ def run(args: argparse.Namespace) -> int:
             break
     print(_report(done, args.format, args.brief, several=len(names) > 1), end="", flush=True)
     if kind:
-        _plot(args.plot, kind, datasets[0], done)
+        plot_comparisons(args.plot, kind, datasets[0], done)
+        note(f"wrote {args.plot}")
     return INTERRUPTED if len(done) < len(names) or done[-1][1].interrupted else 0
 
 
@@ -113,48 +114,10 @@ def _recipe(args: argparse.Namespace) -> Recipe:
     return Recipe(losses, regularizer_from(args), descent_from(args), *tuning)
 
 
-def _plot_kind(args: argparse.Namespace, datasets: list[Dataset], recipe: Recipe) -> str | None:
-    if args.plot is None:
-        if args.plot_kind:
-            raise InputError("--plot-kind needs --plot FILE")
-        return None
-    check_figure_path(args.plot)
-    d = len(datasets[0].feature_names)
-    kind = args.plot_kind or ("boundaries" if len(datasets) == 1 and d == 2 else "gaps")
-    if kind in ("boundaries", "path") and len(datasets) > 1:
-        raise InputError(f"a plot of the {kind} takes one data set, not {len(datasets)}")
-    if kind == "boundaries" and d != 2:
-        raise InputError(
-            f"boundaries need two features, not {counted(d, 'feature')}: choose with --features A,B"
-        )
-    if kind == "path" and all(loss.hard for loss in recipe.losses):
-        raise InputError("the hard-margin SVM has no penalty path")
-    return str(kind)
-
-
 def _report(done: list[tuple[str, Comparison]], form: str, brief: bool, several: bool) -> str:
-    from exact01.surrogates.report import brief_records, display_records, plain_records, text_report
+    from exact01.tables import tabulate
 
     if form == "json":
         objects = [{"data": name} | comparison.to_dict() for name, comparison in done]
         return json.dumps({"comparisons": objects} if several else objects[0]) + "\n"
-    if brief:
-        return FORMATS[form](*brief_records(done))
-    if form == "table":
-        return text_report(done)
-    return FORMATS[form](*(plain_records if form == "csv" else display_records)(done))
-
-
-def _plot(path: str, kind: str, dataset: Dataset, done: list[tuple[str, Comparison]]) -> None:
-    from exact01.plots import comparison as plots
-
-    first = done[0][1]
-    if kind == "boundaries":
-        plots.plot_boundaries(path, dataset, first)
-    elif kind == "gaps":
-        plots.plot_gaps(path, done)
-    elif kind == "losses":
-        plots.plot_losses(path, first.recipe.losses)
-    else:
-        plots.plot_path(path, first)
-    note(f"wrote {path}")
+    return tabulate(done, form, brief=brief)

@@ -9,16 +9,26 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from exact01.base.dataset import Dataset
+from exact01.base.errors import InputError
 from exact01.base.numbers import exact_text
 from exact01.base.rules import LinearClassifier
-from exact01.base.text import counted
-from exact01.plots.style import COLORS, FilePath, figure_file, line_style, plain
+from exact01.base.text import counted, listed, quoted
+from exact01.plots.style import (
+    COLORS,
+    COMPARISON_PLOTS,
+    FilePath,
+    check_figure_path,
+    figure_file,
+    line_style,
+    plain,
+)
 from exact01.surrogates.losses import LOSSES, Loss
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from exact01.surrogates.comparison import Comparison
+    from exact01.surrogates.contest import Recipe
 
 MAX_POINTS = 5000
 MAX_NAMED_WEIGHTS = 8
@@ -27,6 +37,45 @@ MAX_NAMED_WEIGHTS = 8
 def series_style(name: str, **options: Any) -> dict[str, Any]:
     """A loss looks the same in every figure, and black is kept for the 0-1 loss."""
     return line_style(1 + list(LOSSES).index(name) if name in LOSSES else 0, **options)
+
+
+def choose_plot(
+    path: FilePath | None, kind: str | None, datasets: Sequence[Dataset], recipe: Recipe
+) -> str | None:
+    """The kind of figure to draw, if any. Call this before the work, so that a slip does not waste it."""
+    if kind is not None and kind not in COMPARISON_PLOTS:
+        raise InputError(f"plot_kind must be one of {listed(COMPARISON_PLOTS)}, not {quoted(kind)}")
+    if path is None:
+        if kind is not None:
+            raise InputError("plot_kind needs plot, the name of a file")
+        return None
+    check_figure_path(path)
+    d = len(datasets[0].feature_names)
+    kind = kind or ("boundaries" if len(datasets) == 1 and d == 2 else "gaps")
+    if kind in ("boundaries", "path") and len(datasets) > 1:
+        raise InputError(f"a plot of the {kind} takes one data set, not {len(datasets)}")
+    if kind == "boundaries" and d != 2:
+        raise InputError(
+            f"boundaries need two features, not {counted(d, 'feature')}: choose with --features A,B"
+        )
+    if kind == "path" and all(loss.hard for loss in recipe.losses):
+        raise InputError("the hard-margin SVM has no penalty path")
+    return kind
+
+
+def plot_comparisons(
+    path: FilePath, kind: str, dataset: Dataset, comparisons: Sequence[tuple[str, Comparison]]
+) -> None:
+    """Only the gaps show more than the first comparison, whose data is `dataset`."""
+    first = comparisons[0][1]
+    if kind == "boundaries":
+        plot_boundaries(path, dataset, first)
+    elif kind == "gaps":
+        plot_gaps(path, comparisons)
+    elif kind == "losses":
+        plot_losses(path, first.recipe.losses)
+    else:
+        plot_path(path, first)
 
 
 def plot_boundaries(path: FilePath, dataset: Dataset, comparison: Comparison) -> None:

@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, Any
 
 from exact01.base.errors import InputError
 from exact01.base.files import check_writable, write_atomically
-from exact01.base.text import printable
+from exact01.base.text import printable, quoted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FilePath = str | os.PathLike[str]
 
+COMPARISON_PLOTS = ("boundaries", "gaps", "losses", "path")
 # Okabe and Ito's palette without its faint yellow. Markers and dashes repeat what the colour says.
 COLORS = ("#000000", "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#777777")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*", "<")
@@ -55,6 +56,8 @@ def plain(text: object, limit: int = 40) -> str:
 
 def check_figure_path(path: FilePath) -> str:
     """The format that `path` asks for. Call this before the work, so that a slip does not waste it."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"plot must be a file name, not {quoted(path)}")
     suffix = Path(path).suffix.lower().removeprefix(".")
     if suffix not in METADATA:
         raise InputError(f"cannot write {printable(path)}: a figure's name must end in .png, .svg or .pdf")

@@ -28,6 +28,6 @@ STUDIES = {
 
 
 def find_study(name: str) -> "Study":
-    if name not in STUDIES:
+    if not isinstance(name, str) or name not in STUDIES:
         raise InputError(f"there is no study {quoted(name)}; the studies are {listed(list(STUDIES), 20)}")
     return getattr(import_module(f"{__name__}.{STUDIES[name][0]}"), name.upper().replace("-", "_"))

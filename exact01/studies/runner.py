@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-import signal
-import threading
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
-from joblib import Parallel, delayed
 from scipy.special import stdtrit
 
 from exact01.base.arrays import Floats
+from exact01.base.errors import InputError
+from exact01.base.records import Record, table_text
+from exact01.base.text import quoted
+from exact01.base.version import __version__
+from exact01.studies.workers import Executor, on_executor, on_processes
+from exact01.surrogates.regularizers import require_whole
 from exact01.surrogates.validation import Estimate, error_rate
 
 # What one trial measured: for each panel, a number for each named series.
@@ -63,6 +66,49 @@ class Findings:
             for setting, estimate in zip(self.study.settings, estimates, strict=True)
         ]
 
+    def to_dict(self) -> dict[str, Any]:
+        """What `exact01 study --json` prints, but for the study's name."""
+        return {"title": self.study.title, "results": self.records(), "version": __version__}
+
+    def report(
+        self, table: Callable[[Sequence[Record], Sequence[str]], str] = table_text, comment: str = ""
+    ) -> str:
+        """A table for each panel, under headings that start with `comment`."""
+        study = self.study
+        parts = [f"{comment}{study.title}: means of {self.repeats} repeats, with 95% intervals\n"]
+        for panel, series in zip(study.panels, self.series, strict=True):
+            records = [
+                {study.setting: setting}
+                | {name: _cell(estimates[place], panel) for name, estimates in series.items()}
+                for place, setting in enumerate(study.settings)
+            ]
+            parts += [f"{comment}{panel.title}: {panel.quantity}\n", table(records, list(records[0]))]
+        return "\n".join(parts)
+
+    def __str__(self) -> str:
+        return self.report().rstrip("\n")
+
+
+def _cell(estimate: Estimate, panel: Panel) -> str:
+    mean, low, high = estimate
+    if panel.scale == "frequency":
+        return f"{mean:.0f} [{low:.0f}, {high:.0f}]"
+    digits = ".3f" if panel.scale == "log" and mean < 10 else "z.2f"
+    return f"{mean:{digits}}" + f" ± {high - mean:{digits}}" * (high > low)
+
+
+def check_run(repeats: object, seed: object, jobs: object, executor: object = None, prefix: str = "") -> None:
+    """`prefix` turns the name of an argument into that of its option."""
+    require_whole(f"{prefix}seed", seed, 0, 2**63 - 1)
+    if repeats is not None:
+        require_whole(f"{prefix}repeats", repeats, 2, 10**5)
+    if jobs is not None:
+        require_whole(f"{prefix}jobs", jobs, 1, 256)
+    if executor is not None and not callable(getattr(executor, "submit", None)):
+        raise InputError(f"executor must have a submit method, which {quoted(executor)} lacks")
+    if executor is not None and jobs is not None:
+        raise InputError("give jobs or an executor, not both")
+
 
 def run_study(
     study: Study,
@@ -70,28 +116,23 @@ def run_study(
     seed: int = 0,
     jobs: int | None = None,
     progress: Callable[[int, int], None] | None = None,
+    executor: Executor | None = None,
 ) -> Findings:
-    """Each trial has its own stream, so the findings do not depend on `jobs` (by default, every core)."""
-    repeats = repeats or study.repeats
-    tasks = [
-        (setting, np.random.default_rng([seed, place, repeat]))
+    """Each trial has its own stream, so the findings do not depend on where the trials run."""
+    check_run(repeats, seed, jobs, executor)
+    repeats, seed = int(repeats or study.repeats), int(seed)
+    calls = (
+        partial(_trial, study.trial, setting, (seed, place, repeat))
         for place, setting in enumerate(study.settings)
         for repeat in range(repeats)
-    ]
-    # The first runs here, so that any kernels are compiled once and not by every worker.
-    trials = [study.trial(*tasks[0])]
-    with _deaf_to_interrupts():
-        pending = Parallel(jobs or -1, return_as="generator")(
-            delayed(study.trial)(*task) for task in tasks[1:]
-        )
-    try:
-        for trial in pending:
+    )
+    # Before local processes start, one trial runs here, so that kernels are compiled once and not by each.
+    trials = [next(calls)()] if executor is None else []
+    with closing(on_processes(calls, jobs) if executor is None else on_executor(calls, executor)) as results:
+        for trial in results:
             trials.append(trial)
             if progress:
-                progress(len(trials), len(tasks))
-    finally:
-        with warnings.catch_warnings(action="ignore"):  # after Ctrl-C, about the tasks left undone
-            pending.close()
+                progress(len(trials), len(study.settings) * repeats)
     series = []
     for index, panel in enumerate(study.panels):
         summarize = _frequency if panel.scale == "frequency" else mean_estimate
@@ -104,13 +145,11 @@ def run_study(
     return Findings(study, repeats, seed, series)
 
 
-@contextmanager
-def _deaf_to_interrupts() -> Iterator[None]:
-    """Workers started in this block leave Ctrl-C to their parent, so none prints a traceback."""
-    with ExitStack() as stack:
-        if threading.current_thread() is threading.main_thread():
-            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
-        yield
+def _trial(
+    trial: Callable[[Any, np.random.Generator], Measures], setting: Any, stream: tuple[int, int, int]
+) -> Measures:
+    """The stream is made here, so that a trial which a cluster runs again gives the same numbers."""
+    return trial(setting, np.random.default_rng(stream))
 
 
 def mean_estimate(values: Floats) -> Estimate:

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from numbers import Integral
 
 import numpy as np
 
 from exact01.base.arrays import Floats
-from exact01.base.errors import InputError, SolverError
-from exact01.base.text import quoted
+from exact01.base.errors import SolverError
 from exact01.surrogates.objective import Note, Objective
-from exact01.surrogates.regularizers import require_number
+from exact01.surrogates.regularizers import require_number, require_whole
 
 MAX_RESTARTS = 330  # tenfold cuts enough to take the largest float below 1e-20
 
@@ -37,12 +35,10 @@ class Descent:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        counts = [("epochs", self.epochs, 1, 10**9), ("the seed", self.seed, 0, 2**63 - 1)]
+        require_whole("epochs", self.epochs, 1, 10**9)
+        require_whole("the seed", self.seed, 0, 2**63 - 1)
         if self.batch is not None:
-            counts.append(("the batch size", self.batch, 1, 10**7))
-        for name, value, least, most in counts:
-            if isinstance(value, bool) or not isinstance(value, Integral) or not least <= value <= most:
-                raise InputError(f"{name} must be a whole number from {least} to {most}, not {quoted(value)}")
+            require_whole("the batch size", self.batch, 1, 10**7)
         require_number("the step", self.step, "a finite number above 0", math.ulp(0), math.inf)
         require_number("the decay", self.decay, "from 0 to 1", 0, math.nextafter(1, 2))
         require_number("the momentum", self.momentum, "at least 0 and below 1", 0, 1)

@@ -8,9 +8,11 @@ from pathlib import Path
 
 import pytest
 
+import exact01
 from exact01.cli.main import main
 from exact01.cli.records import latex_text, markdown_text
 from exact01.linear import solver
+from tests.surrogates.helpers import arrays, tied_sample
 
 
 @pytest.fixture
@@ -58,6 +60,29 @@ def test_a_brief_table_has_one_row_for_each_set(run):
 def test_markdown_and_latex_tables(run):
     assert "| logistic | 0.5363667 |" in run("compare haberman --loss logistic --markdown").out
     assert r"squared\_hinge & 0.7084745 &" in run("compare haberman --loss squared_hinge --latex").out
+
+
+@pytest.mark.parametrize("form", ["table", "csv", "markdown", "latex"])
+def test_python_gives_the_same_tables(run, form):
+    names = ["iris_setosa", "iris_virginica"]
+    found = {name: exact01.compare(*arrays(name), "squared", threads=1) for name in names}
+    printed = run(f"compare {' '.join(names)} --loss squared --threads 1" + f" --{form}" * (form != "table"))
+    assert exact01.tabulate(found, form) == printed.out
+
+
+def test_bad_tables_are_refused():
+    for given, form in (([1], "csv"), ({}, "csv"), ({"a": 1}, "csv"), ({}, "html")):
+        with pytest.raises(exact01.InputError):
+            exact01.tabulate(given, form)
+
+
+def test_python_draws_figures(tmp_path):
+    exact01.compare(*tied_sample(0), "squared", plot=tmp_path / "path.svg", plot_kind="path")
+    assert "along the penalty path" in (tmp_path / "path.svg").read_text(encoding="utf-8")
+
+
+def test_the_solver_option_reaches_the_search(run):
+    assert "solver is for the engine 'mip'" in run("compare haberman --solver highs", 2).err
 
 
 def test_a_users_text_is_not_markup():
