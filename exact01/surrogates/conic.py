@@ -1,13 +1,14 @@
 """Piecewise linear and quadratic objectives under any regulariser, as cone programs for Clarabel.
 
-The variables are the point u, then a bound t_j ≥ |c_j·u_j|^p for each regularised coordinate unless p = 2,
-then for a piecewise linear loss a bound on each row's loss.
+The variables are the point u, then unless p = 2 a bound t_j ≥ |c_j·u_j|^p for each regularised coordinate
+and the powers of t_j that enforce it, then for a piecewise linear loss a bound on each row's loss.
 """
 
 from __future__ import annotations
 
 import signal
 import threading
+from fractions import Fraction
 from typing import Any
 
 import clarabel
@@ -18,8 +19,9 @@ from exact01.base.arrays import Floats
 from exact01.base.errors import SolverError
 from exact01.surrogates.objective import Objective, Solution
 
-# Power cones often stall short of the first; the gap that was reached is reported either way.
+# The solver can stall short of the first; the gap that was reached is reported either way.
 TOLERANCES = (1e-12, 1e-9, 1e-7)
+MOST_ROOTS = 36  # and so the binary places kept of 1/p, if they do not repeat sooner
 
 
 class Infeasible(Exception):
@@ -57,11 +59,30 @@ def minimize_quadratic(objective: Objective, hessian: Floats, linear: Floats) ->
     return program.solve()
 
 
+def _root_chain(norm: float) -> list[Fraction]:
+    """Exponents from 1/p on, each a followed by 2a mod 1, until that is 0 or an earlier one.
+
+    Then t^a is the geometric mean of t^(2a mod 1) and either 1 or t, which a second-order cone can state.
+    Clarabel has a power cone too, but often stalls in it.
+
+    >>> [str(exponent) for exponent in _root_chain(1.2)]
+    ['5/6', '2/3', '1/3']
+    """
+    chain, exponent = [], 1 / Fraction(repr(float(norm))) % 1
+    while exponent and exponent not in chain:
+        chain.append(exponent)
+        exponent = 2 * exponent % 1
+        if len(chain) > MOST_ROOTS:
+            chain, exponent = [], Fraction(int(chain[0] * 2**MOST_ROOTS), 2**MOST_ROOTS)
+    return chain
+
+
 class _Program:
     def __init__(self, objective: Objective, extra: int, scale: float) -> None:
         self.objective, self.scale = objective, scale
         k, held = len(objective.costs), np.flatnonzero(objective.costs)
-        self.widths = (k, 0 if objective.norm == 2 else len(held), extra)
+        self.chain = _root_chain(objective.norm)
+        self.widths = (k, 0 if objective.norm == 2 else len(held) * (1 + len(self.chain)), extra)
         self.quadratic = np.zeros((k, k))
         self.linear = np.zeros(sum(self.widths))
         self.blocks: list[Any] = []
@@ -71,14 +92,14 @@ class _Program:
             self._regularize(np.diag(objective.costs)[held])
 
     def require(self, cone: Any, constant: Any, u: Any = None, t: Any = None, e: Any = None) -> None:
-        """`constant` plus the given matrices times their variables lies in `cone`."""
+        """`constant` plus the given matrices times their variables lies in `cone`, or in a list of cones."""
         parts = zip((u, t, e), self.widths, strict=True)
         blocks = [
             sparse.coo_matrix((len(constant), width) if part is None else part) for part, width in parts
         ]
         self.blocks.append(-sparse.hstack(blocks))
         self.constants.append(constant)
-        self.cones.append(cone)
+        self.cones += cone if isinstance(cone, list) else [cone]
 
     def _regularize(self, costs: Floats) -> None:
         """A constraint goes in the very first row, where `solve` looks for its multiplier."""
@@ -92,16 +113,22 @@ class _Program:
             self.quadratic += 2 * self.scale * costs.T @ costs
             return
         if self.objective.constrained:
-            self.require(clarabel.NonnegativeConeT(1), [1], t=-np.ones((1, r)))
+            self.require(clarabel.NonnegativeConeT(1), [1], t=-(np.arange(self.widths[1]) < r)[None].astype(float))
         else:
             self.linear[k : k + r] = self.scale
-        if norm == 1:
-            for sign in (1, -1):
-                self.require(clarabel.NonnegativeConeT(r), np.zeros(r), u=sign * costs, t=np.eye(r))
-            return
-        for cost, bound in zip(costs, np.eye(r), strict=True):
-            cone = clarabel.PowerConeT(1 / norm)
-            self.require(cone, [0, 1, 0], u=np.outer([0, 0, 1], cost), t=np.outer([1, 0, 0], bound))
+        # Picks out, for every coordinate, the variable that is at most t^a. That for a = 0 is the constant 1.
+        powers = {a: sparse.eye(r, self.widths[1], r * place) for place, a in enumerate([1, *self.chain])}
+        powers[0] = 0 * powers[1]
+        for sign in (1, -1):
+            root = powers[self.chain[0] if self.chain else 1]
+            self.require(clarabel.NonnegativeConeT(r), np.zeros(r), u=sign * costs, t=root)
+        in_threes = np.arange(3 * r).reshape(3, r).T.ravel()
+        for a in self.chain:
+            low, high = 2 * a % 1, int(2 * a)
+            # y² ≤ x·z is the cone |(x - z, 2y)| ≤ x + z.
+            rows = sparse.vstack([powers[low] + powers[high], powers[low] - powers[high], 2 * powers[a]])
+            constant = np.tile([(low == 0) + (high == 0), (low == 0) - (high == 0), 0], r)
+            self.require([clarabel.SecondOrderConeT(3)] * r, constant, t=rows.tocsr()[in_threes])
 
     def solve(self) -> Solution:
         quadratic = sparse.coo_matrix(np.triu(self.quadratic))
