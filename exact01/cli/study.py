@@ -45,7 +45,6 @@ def run(args: argparse.Namespace) -> int:
             end="",
         )
         return 0
-    from exact01.plots.findings import plot_findings
     from exact01.studies.runner import check_run, run_study
 
     check_run(args.repeats, args.seed, args.jobs, prefix="--")
@@ -62,6 +61,8 @@ def run(args: argparse.Namespace) -> int:
     records = findings.records()
     text = csv_text(records, list(records[0]))
     write_atomically(table, text.encode())
+    from exact01.plots.findings import plot_findings
+
     plot_findings(figure, findings)
     note(f"wrote {table} and {figure}")
     if args.format == "json":

@@ -119,7 +119,7 @@ def _boundary(axes: Axes, classifier: LinearClassifier, label: str, style: dict[
     xs, ys = ([Fraction(end) for end in ends] for ends in (axes.get_xlim(), axes.get_ylim()))
     crossings = [(x, -(a * x + c) / b) for x in xs if b] + [(-(b * y + c) / a, y) for y in ys if a]
     inside = sorted((x, y) for x, y in crossings if xs[0] <= x <= xs[1] and ys[0] <= y <= ys[1])
-    label += "" if inside else " (out of view)"
+    label += "" if inside else " (one class for all)"
     axes.plot([float(x) for x, _ in inside], [float(y) for _, y in inside], label=label, **style)
 
 
@@ -161,11 +161,11 @@ def plot_losses(path: FilePath, losses: Sequence[Loss]) -> None:
     with figure_file(path) as figure:
         axes = figure.subplots()
         axes.plot([-2, 0, 0, 3], [1, 1, 0, 0], color=COLORS[0], lw=2.6, label="0-1")
-        for loss in losses:
+        for index, loss in enumerate(losses):
             values = np.where(margins < 1, np.nan, 0) if loss.hard else loss.value(margins)
-            axes.plot(
-                margins, values, lw=1.8, label=plain(loss.name), **series_style(loss.name, marked=False)
-            )
+            # Curves coincide over long stretches, so each has its markers in other places.
+            marks = (60 * index // len(losses), 60)
+            axes.plot(margins, values, markevery=marks, label=plain(loss.name), **series_style(loss.name))
         axes.set(xlim=(-2, 3), ylim=(-0.1, 4), xlabel="margin y·(w·x + b)", ylabel="loss")
         axes.set_title("The 0-1 loss and its convex surrogates")
         figure.legend(loc="outside right upper")
@@ -183,7 +183,8 @@ def plot_path(path: FilePath, comparison: Comparison) -> None:
         for gap in gaps:
             errors = [float(step.errors) for step in gap.path]
             above.plot(penalties, errors, label=plain(gap.loss), **series_style(gap.loss))
-        above.set(xscale="log", ylabel="training errors", title="Errors along the penalty path")
+        tuned = ", each at its best threshold" * comparison.recipe.best_threshold
+        above.set(xscale="log", ylabel="training errors", title=f"Errors along the penalty path{tuned}")
         weights = np.array([[float(weight) for weight in step.fit.weights] for step in gaps[0].path])
         for rank, column in enumerate(np.argsort(-np.abs(weights).max(axis=0))):
             if rank < MAX_NAMED_WEIGHTS:

@@ -80,7 +80,7 @@ LEARNING_CURVES = Study(
         Panel(
             "Bounds: VC and Massart on 0-1, psi on logistic", "true risk (%); 100 or more is vacuous", "log"
         ),
-        Panel("How often a bound failed", "repeats (%)", "frequency"),
+        Panel("How often a bound failed", "failures (% of the repeats)", "frequency"),
     ),
     "log",
     repeats=40,

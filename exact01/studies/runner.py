@@ -94,7 +94,7 @@ def _cell(estimate: Estimate, panel: Panel) -> str:
     if panel.scale == "frequency":
         return f"{mean:.0f} [{low:.0f}, {high:.0f}]"
     digits = ".3f" if panel.scale == "log" and mean < 10 else "z.2f"
-    return f"{mean:{digits}}" + f" ± {high - mean:{digits}}" * (high > low)
+    return f"{mean:{digits}}" + f" ± {high - mean:{digits}}" * (high - low > 1e-6)
 
 
 def check_run(repeats: object, seed: object, jobs: object, executor: object = None, prefix: str = "") -> None:

@@ -113,7 +113,9 @@ class _Program:
             self.quadratic += 2 * self.scale * costs.T @ costs
             return
         if self.objective.constrained:
-            self.require(clarabel.NonnegativeConeT(1), [1], t=-(np.arange(self.widths[1]) < r)[None].astype(float))
+            self.require(
+                clarabel.NonnegativeConeT(1), [1], t=-(np.arange(self.widths[1]) < r)[None].astype(float)
+            )
         else:
             self.linear[k : k + r] = self.scale
         # Picks out, for every coordinate, the variable that is at most t^a. That for a = 0 is the constant 1.

@@ -12,6 +12,7 @@ from exact01.surrogates.objective import Note, Objective, Solution
 from exact01.surrogates.scaling import Design
 
 NEAR = 1e-6  # a margin this close to a corner of the loss counts as on it
+FRAGILE = 1e-8  # a margin below this share of the largest coordinate has no reliable sign
 UNEVEN_SPREADS = 10**4
 LOST_DETAIL = 1e-6
 
@@ -71,4 +72,4 @@ def has_other_minimizers(objective: Objective, solution: Solution) -> bool:
 def has_fragile_rows(objective: Objective, point: Floats) -> bool:
     """Whether some row is so near the boundary that the solver's last digits decide its side."""
     margins = np.abs(objective.margins(point))
-    return bool(point.any() and (margins < 1e-8 * np.abs(point).max()).any())
+    return bool(point.any() and (margins < FRAGILE * np.abs(point).max()).any())

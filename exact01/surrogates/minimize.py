@@ -11,7 +11,7 @@ from exact01.base.errors import InputError, SolverError
 from exact01.base.text import quoted
 from exact01.surrogates.conic import Infeasible, Unbounded, minimize_pieces
 from exact01.surrogates.descent import Descent, descend
-from exact01.surrogates.diagnosis import has_other_minimizers
+from exact01.surrogates.diagnosis import FRAGILE, has_other_minimizers
 from exact01.surrogates.objective import Note, Objective, Solution
 from exact01.surrogates.smooth import minimize_smooth
 
@@ -46,7 +46,8 @@ def minimize(objective: Objective, descent: Descent | None) -> Solution:
     elif len(solution.point) and has_other_minimizers(white, solution):
         notes.append(NOT_UNIQUE)
     if descent is None or not len(solution.point):
-        return replace(solution, point=_without_dust(objective, basis @ solution.point), notes=notes)
+        solution = replace(solution, point=_without_dust(objective, basis @ solution.point), notes=notes)
+        return _off_the_boundary(objective, solution) if loss.scale_free else solution
     point, events = descend(white, descent)
     excess = max(white.value(point) - white.value(solution.point), 0.0)
     return Solution(basis @ point, excess, "optimization_error", solution.multiplier, notes + events)
@@ -67,3 +68,24 @@ def _without_dust(objective: Objective, point: Floats) -> Floats:
     if objective.loss.pieces and (np.abs(point[objective.costs > 0]) < 1e-8).all():
         cleaned[objective.costs > 0] = 0  # a corner of the loss can hold w at zero under any regulariser
     return cleaned if objective.value(cleaned) <= objective.value(point) + 1e-10 else point
+
+
+def _off_the_boundary(objective: Objective, solution: Solution) -> Solution:
+    """The perceptron's minimiser passes through some rows. Put them on their own side, if a nudge can.
+
+    Otherwise rounding would decide whether they count as errors. The nudge's cost joins the residual.
+    """
+    point = solution.point
+    margins, least = objective.margins(point), FRAGILE * np.abs(point).max(initial=0)
+    touching = np.abs(margins) < least
+    free = (point != 0) | (objective.costs == 0)
+    if not touching.any():
+        return solution
+    equations = np.vstack([objective.rows[touching], objective.mean_row])[:, free]
+    moved = point.copy()
+    moved[free] += np.linalg.lstsq(equations, np.r_[3 * least - margins[touching], 0])[0]
+    moved = objective.shrunk(moved)
+    cost = abs(objective.value(moved) - objective.value(point)) + abs(objective.mean_row @ (moved - point))
+    if cost > 1e-7 or (objective.margins(moved)[margins > -least] < 2 * least).any():
+        return solution
+    return replace(solution, point=moved, residual=solution.residual + float(cost))

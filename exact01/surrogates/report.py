@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from exact01.base.numbers import exact_text
+from exact01.base.numbers import Exact, exact_text
 from exact01.base.records import table_text
 from exact01.base.text import counted, printable
 
@@ -107,7 +107,7 @@ def _heading(name: str, comparison: Comparison) -> Iterator[str]:
     if comparison.recipe.regularizer.is_active:
         yield f"regulariser: {comparison.recipe.regularizer}"
     if test := comparison.validation:
-        unproved = f"; {counted(test.unproved, 'training optimum')} unproved".replace("optimums", "optima")
+        unproved = f"; the optimum is unproved in {counted(test.unproved, 'split')}"
         yield f"test: {test.splits} on {counted(test.n, 'row')}, with 95% intervals" + unproved * bool(
             test.unproved
         )
@@ -115,7 +115,7 @@ def _heading(name: str, comparison: Comparison) -> Iterator[str]:
 
 def _optimum_row(comparison: Comparison) -> Record:
     optimum = comparison.optimum
-    errors = _span(exact_text(optimum.lower_bound), exact_text(optimum.errors))
+    errors = _span(_count(optimum.lower_bound), _count(optimum.errors))
     row: Record = {"loss": "0-1 (exact)", "errors": errors}
     return row | ({"test %": _percent(comparison.validation.optimum)} if comparison.validation else {})
 
@@ -129,10 +129,10 @@ def _surrogate_row(comparison: Comparison, gap: Gap) -> Record:
     row["objective"] = f"{fit.objective:.7f}" if fit.objective < 1e4 else f"{fit.objective:.6e}"
     row["residual" if recipe.descent is None else "above minimum"] = f"{fit.residual:.0e}"
     if recipe.best_lambda or recipe.best_threshold:
-        row["untuned"] = exact_text(gap.untuned_errors)
+        row["untuned"] = _count(gap.untuned_errors)
     row |= {
-        "errors": exact_text(gap.errors),
-        "gap": _span(exact_text(gap.gap_low), exact_text(gap.gap_high)),
+        "errors": _count(gap.errors),
+        "gap": _span(_count(gap.gap_low), _count(gap.gap_high)),
         "points": _span(*(f"{end:.2f}" for end in gap.points)),
         "ratio": _span(*(f"{end:.2f}" for end in gap.ratio)),
         "lost": len(gap.lost_rows),
@@ -141,6 +141,12 @@ def _surrogate_row(comparison: Comparison, gap: Gap) -> Record:
     if (test := comparison.validation) and gap.loss in test.rates:
         row |= {"test %": _percent(test.rates[gap.loss]), "test gap": _percent(test.excess[gap.loss], "+")}
     return row
+
+
+def _count(value: Exact) -> str:
+    """A weight such as 25568/225 is rounded for the eye. The heading, JSON and CSV keep it exact."""
+    text = exact_text(value)
+    return f"{float(value):.6g}" if "/" in text and 1e-300 < value < 1e300 else text
 
 
 def _span(low: str, high: str) -> str:

@@ -110,7 +110,10 @@ def fit_regression(
     fit_intercept: bool = True,
 ) -> RegressionFit:
     if loss.degree is None:
-        raise InputError(f"regression takes the squared or the absolute loss, not {quoted(loss.name)}")
+        raise InputError(
+            f"regression takes the squared or the absolute loss, not {quoted(loss.name)}; "
+            "to classify more than two labels, name the positive one"
+        )
     design = Design.build(data.X, data.target, data.weights, fit_intercept=fit_intercept, regression=True)
     scaled = Scaled(design, loss, regularizer)
     solution = minimize(scaled.objective, descent)

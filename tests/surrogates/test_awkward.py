@@ -11,7 +11,7 @@ from exact01 import Descent, InputError, Loss, SolverError, compare, fit
 from exact01.surrogates.calibration import excess_risk_bound, psi
 from exact01.surrogates.losses import LOSSES
 from tests.oracle import fewest_errors
-from tests.surrogates.helpers import PLAIN_LOSSES, arrays, notes, terms, tied_sample
+from tests.surrogates.helpers import PLAIN_LOSSES, arrays, margins, notes, terms, tied_sample
 
 
 @pytest.mark.parametrize(("loss", "infimum"), [("logistic", np.log(2) / 2), ("exponential", 0.5)])
@@ -76,6 +76,22 @@ def test_uniqueness_agrees_with_the_width_of_the_optimal_face():
         assert ("not_unique" in notes(model)) == (width > 1e-5), seed
         seen.add(width > 1e-5)
     assert len(seen) == 2
+
+
+@pytest.mark.parametrize("options", [{}, {"penalty": 0.1, "norm": 1}])
+def test_rows_on_the_perceptrons_boundary_count_as_right(options):
+    X, y = arrays("haberman")
+    model = fit(X, y, "perceptron", **options)
+    found = margins(terms(model), X, y)
+    assert (np.abs(found) < 1e-6).any() and model.errors == (found < -1e-6).sum()
+    assert notes(model) == {"normalized"} and found.mean() == pytest.approx(1) and model.residual < 1e-8
+
+
+@pytest.mark.parametrize("norm", [1.01, 1.2, np.e, 3, 100])
+def test_any_norm_is_solved_on_thirty_badly_scaled_columns(norm):
+    X, y = arrays("wdbc")
+    model = fit(X, y, "perceptron", radius=1, norm=norm)
+    assert model.converged and np.linalg.norm(terms(model)[:-1], norm) <= 1 + 1e-9
 
 
 def test_the_perceptron_is_normalised_or_called_trivial():

@@ -70,6 +70,11 @@ def test_python_gives_the_same_tables(run, form):
     assert exact01.tabulate(found, form) == printed.out
 
 
+def test_a_weight_that_is_no_decimal_is_rounded_in_the_cells_alone(run):
+    heading, _, _, optimum, _ = run("compare haberman --class-weight balanced --loss hinge").out.splitlines()
+    assert "6409/75" in heading and " 85.4533 " in optimum
+
+
 def test_bad_tables_are_refused():
     for given, form in (([1], "csv"), ({}, "csv"), ({"a": 1}, "csv"), ({}, "html")):
         with pytest.raises(exact01.InputError):

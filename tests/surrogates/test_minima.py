@@ -17,6 +17,7 @@ REGULARIZERS = [
     {"radius": 0.3},
     {"radius": 0.3, "norm": 1},
     {"radius": 0.3, "norm": 3},
+    {"radius": 0.3, "norm": np.e},
 ]
 
 
