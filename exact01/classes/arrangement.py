@@ -64,7 +64,11 @@ class Arrangement:
         depths, width = self.rank + 1, digits.shape[2]
         vectors = np.zeros((depths, *digits.shape), np.int64)
         vectors[0] = digits
-        tree = Tree(vectors, np.zeros((depths, width + 2), np.int64), *np.zeros((3, depths), np.int64))
+        divisors, (cursor, kept, size) = (
+            np.zeros((depths, width + 2), np.int64),
+            np.zeros((3, depths), np.int64),
+        )
+        tree = Tree(vectors, divisors, cursor, kept, size, np.zeros(len(digits), np.int64))
         return tree, STEPS_PER_CALL // width**2 + 1
 
     def _distinct(self) -> BigInts:
@@ -78,9 +82,8 @@ class Arrangement:
         n = len(rows)
         if n == self.rank or self.rank == 2:
             return (2**n if n == self.rank else 2 * n), True
-        most = cover(n, self.rank)
-        work.afford(most * n // 4, f"counting up to {roughly(most)} labellings")
-        digits = self._digits(rows)
+        most, digits = cover(n, self.rank), self._digits(rows)
+        work.afford(most * (10 * digits.shape[2] ** 2 + n // 8), f"counting up to {roughly(most)} labellings")
         waiting, found, finished = iter(range(n)), [0] * n, []
 
         def worker() -> None:

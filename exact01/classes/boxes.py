@@ -10,6 +10,7 @@ import numpy as np
 from exact01.base.arrays import Bools, Ints
 from exact01.classes import permutations
 from exact01.classes.bits import AND, pack, product, unpack
+from exact01.classes.closures import count_closed_sets
 from exact01.classes.cube import OnCube
 from exact01.classes.hypotheses import NEVER, Between, Hypothesis, join
 from exact01.classes.orthants import best_orthant
@@ -45,14 +46,25 @@ class _Limited(HypothesisClass):
 
     def labellings(self, points: Points, work: Work) -> Labellings:
         check_listable(2 ** int(self._alone_outside(self._faces(points)).sum()), points.n, "at least ")
-        rows, complete = pack(np.array([[True], [not self._has_empty]]).repeat(points.n, axis=1)), True
+        rows, complete = (
+            pack(np.array([[True], [False]][: 1 + self._has_empty]).repeat(points.n, axis=1)),
+            True,
+        )
         for factor in self._factors(points):
-            rows, _, finished = product(factor, rows, AND, points.n, work)
-            complete &= finished
+            grown, _, complete = product(factor, rows, AND, points.n, work)
+            # A product that is cut short may not yet hold all the earlier rows.
+            rows = grown if complete else max(grown, rows, key=len)
+            if not complete:
+                break
         return Labellings(points.n, rows, lambda i: self._around(points, unpack(rows[i], points.n)), complete)
 
     def count(self, points: Points, work: Work) -> tuple[int, bool]:
-        return (2**points.n, True) if self.missed(points, work) is None else super().count(points, work)
+        z = self._faces(points.take(points.groups[0]))
+        if (alone := self._alone_outside(z)).all():
+            return 2 ** len(z), True
+        # Any of the points that can be left out alone can be left out together.
+        count, complete = count_closed_sets(z, 2 ** int(alone.sum()), work)
+        return count + bool(self._has_empty or z.any(axis=1).all()), complete
 
     def missed(self, points: Points, work: Work) -> Bools | None:
         # The class is closed under intersection, so the sets that lack one point give all the others.
@@ -108,6 +120,9 @@ class Boxes(_Limited):
         if points.dim > 1 and min(*levels, points.n) ** 3 > 100 * most_listed(points.n):
             check_listable(prod(comb(level + 1, 2) for level in levels), points.n, "up to ")
         return super().labellings(points, work)
+
+    def count(self, points: Points, work: Work) -> tuple[int, bool]:
+        return (1 + comb(points.levels(0) + 1, 2), True) if points.dim == 1 else super().count(points, work)
 
     def _around(self, points: Points, inside: Bools) -> Hypothesis:
         if not inside.any():

@@ -20,6 +20,7 @@ class Tree(NamedTuple):
     cursor: Ints  # the next row to try as a pivot
     kept: Ints  # counting: how many rows before the cursor are not parallel to an earlier one
     size: Ints  # counting: the node's number of rows
+    slopes: Ints  # counting: scratch for sorting rows that have two columns left
 
 
 class Listing(NamedTuple):
@@ -69,9 +70,38 @@ def _restrict(tree: Tree, depth: int, pivot: int, lead: int, row: int) -> bool:
     return seen != 0
 
 
+@inlined
+def _turn(v: Ints, depth: int, a: int, b: int) -> int:
+    """The sign of the determinant of two rows with two columns."""
+    if v.shape[3] == 1:
+        minor = v[depth, a, 0, 0] * v[depth, b, 1, 0] - v[depth, a, 1, 0] * v[depth, b, 0, 0]
+        return (minor > 0) - (minor < 0)
+    cross(v[depth, a, 0], v[depth, b, 1], v[depth, a, 1], v[depth, b, 0], v[depth + 1, 0, 0])
+    return sign(v[depth + 1, 0, 0])
+
+
+@inlined
+def _distinct_lines(tree: Tree, depth: int, size: int) -> int:
+    """Sort rows with two columns by slope. An entry of `slopes` is twice a row, plus 1 if it points left."""
+    v, slopes, lines = tree.vectors, tree.slopes, 0
+    for row in range(size):
+        entry = 2 * row + (2 * sign(v[depth, row, 0]) + sign(v[depth, row, 1]) < 0)
+        low, high, turn = 0, lines, 1
+        while low < high and turn:
+            middle = (low + high) >> 1
+            turn = _turn(v, depth, row, slopes[middle] >> 1) * (1 - 2 * ((entry ^ slopes[middle]) & 1))
+            low, high = (middle + 1, high) if turn < 0 else (low, middle)
+        if turn:
+            for place in range(lines, low, -1):
+                slopes[place] = slopes[place - 1]
+            slopes[low] = entry
+            lines += 1
+    return lines
+
+
 @bare_kernel
 def count_cells(tree: Tree, depth: int, budget: int) -> tuple[int, int]:
-    """Returns the depth to resume at (-1 when done) and how many more cells were found. Rank is 2 or more."""
+    """Returns the depth to resume at (-1 when done) and how many more cells were found. Rank is 3 or more."""
     v, cursor, kept, size = tree.vectors, tree.cursor, tree.kept, tree.size
     found = 0
     while depth >= 0 and budget > 0:
@@ -91,8 +121,11 @@ def count_cells(tree: Tree, depth: int, budget: int) -> tuple[int, int]:
                 v[depth, earlier, column, digit] = v[depth, pivot, column, digit]
         kept[depth] += 1
         found += 1
-        if columns == 2 or earlier < 2:
-            found += min(earlier, 1)  # the restriction has one distinct hyperplane at most
+        if earlier < 2:
+            found += earlier
+        elif columns == 3:
+            found += 2 * _distinct_lines(tree, depth + 1, earlier) - 1
+            budget -= 4 * earlier
         else:
             depth += 1
             cursor[depth], kept[depth], size[depth] = 0, 0, earlier

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
+from math import inf
 from typing import Any
 
 import networkx as nx
@@ -22,7 +24,7 @@ from exact01.classes.protocol import (
     forced_errors,
 )
 from exact01.classes.stumps import Stumps, tails
-from exact01.classes.work import TooLarge, Work, check_listable
+from exact01.classes.work import TooLarge, Work, check_listable, most_listed, roughly
 
 MAX_POINTS = 30_000
 MAX_EDGES = 1_000_000
@@ -41,9 +43,13 @@ def _above(distinct: Points) -> Ints:
     return rows
 
 
+def _as_integers(above: Ints) -> list[int]:
+    return [int.from_bytes(row.astype("<i8").tobytes(), "little") for row in above]
+
+
 def _covers(above: Ints, work: Work) -> nx.DiGraph:
     """An edge from each point to those directly above it. The points are in lexicographic order."""
-    sets = [int.from_bytes(row.astype("<i8").tobytes(), "little") for row in above]
+    sets = _as_integers(above)
     graph, edges = nx.empty_graph(len(sets), nx.DiGraph), 0
     for point, rest in enumerate(sets):
         while rest:
@@ -68,17 +74,41 @@ def _upward_from(distinct: Points, above: Ints, inside: Bools) -> Hypothesis:
     return join("or", corners)
 
 
-def _up_sets(above: Ints, members: list[int], work: Work) -> tuple[Ints, bool]:
+def _up_sets(above: Ints, work: Work) -> tuple[Ints, bool]:
     """From the top down, a point can join each set that has all the points above it."""
     n = len(above)
     rows = pack(np.zeros((1, n), bool))
-    for point in sorted(members, reverse=True):
+    for point in reversed(range(n)):
         if not work.proceed(len(rows)):
             return rows, False
         joined = rows[(rows & above[point] == above[point]).all(axis=1)]
         check_listable(len(rows) + len(joined), n, "at least ")
         rows = np.concatenate([rows, joined | pack(np.arange(n) == point)])
     return rows, True
+
+
+def _count_up_sets(above: list[int], members: Iterable[int], work: Work) -> tuple[int, bool]:
+    """From the bottom up. The labels so far matter only through the later points that they force to be 1."""
+    ways, total = Counter({0: 1}), 1
+    for point in sorted(members):
+        following: Counter[int] = Counter()
+        for step, (forced, count) in enumerate(ways.items()):
+            if step % 4096 == 0 and not work.proceed(total):
+                return total, False
+            if forced >> point & 1:
+                following[forced ^ 1 << point] += count
+            else:
+                following[forced] += count
+                following[forced | above[point]] += count
+        ways, total = following, following.total()
+        if len(ways) > most_listed(len(above), extra_bytes=300):
+            if work.seconds != inf:
+                return total, False
+            raise TooLarge(
+                f"counting at least {roughly(total)} labellings would not fit in memory; "
+                "with a time limit you get a lower bound"
+            )
+    return total, True
 
 
 def _cut_off(graph: nx.DiGraph, work: Work) -> tuple[int, set[int]]:
@@ -120,7 +150,7 @@ class Monotone(HypothesisClass):
         distinct = points.take(holders)
         above = _above(distinct)
         check_listable(2 ** int((~above.any(axis=1)).sum()), points.n, "at least ")
-        rows, complete = _up_sets(above, list(range(distinct.n)), work)
+        rows, complete = _up_sets(above, work)
         check_listable(len(rows), points.n, "at least ")
 
         def hypothesis(index: int) -> Hypothesis:
@@ -134,9 +164,10 @@ class Monotone(HypothesisClass):
             parts = list(nx.weakly_connected_components(_covers(above, work)))
         except OutOfTime:
             return len(above) + 1, False
+        sets = _as_integers(above)
         for part in parts:
-            rows, complete = _up_sets(above, list(part), work)
-            total *= len(rows)
+            count, complete = _count_up_sets(sets, part, work)
+            total *= count
             if not complete:
                 return total, False
         return total, True

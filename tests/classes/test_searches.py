@@ -14,6 +14,7 @@ from exact01.classes import (
     Neighbourhoods,
     Table,
     bits,
+    closures,
     orthants,
     parities,
     rectangles,
@@ -37,6 +38,7 @@ MEDIUM = [
     ("monotone", (70, 2), 6),
     ("monotone", (25, 3), 3),
     ("ball", (66, 2), 5),
+    ("halfspace", (70, 2), 9),
     ("polynomial:2", (14, 2), 4),
     ("halfplanes:2", (16, 2), 5),
     ("box|box", (14, 2), 5),
@@ -51,7 +53,7 @@ def medium_case(shape, values, seed):
 @pytest.fixture
 def small_steps(monkeypatch):
     """Make every kernel pause and resume many times."""
-    for module in (arrangement_module, orthants, rectangles):
+    for module in (arrangement_module, closures, orthants, rectangles):
         monkeypatch.setattr(module, "STEPS_PER_CALL", 200)
     for module in (bits, scan):
         monkeypatch.setattr(module, "WORDS_PER_CALL", 2000)
