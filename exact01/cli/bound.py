@@ -16,7 +16,7 @@ from exact01.theory.statements import STATEMENTS
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the class", "Give one of --size, --vc, --growth, --class and --table.")
-    group.add_argument("--size", metavar="K", help="its number of members")
+    group.add_argument("--size", metavar="K", help="its number of members, such as 1000 or 3^20+1")
     group.add_argument("--vc", metavar="D", help="an upper bound on its VC dimension")
     group.add_argument("--growth", metavar="FORMULA", help="an upper bound on S(n), such as 'n^2-n+2'")
     add_class_options(group, "--class")
@@ -66,8 +66,11 @@ def run(args: argparse.Namespace) -> int:
                 bounds.append(deviation_bound(theorem, n=args.n, **given))
         except OutOfRange as refusal:
             skipped[theorem] = str(refusal)
+    # That a VC dimension is no class size goes without saying; a range that was left does not.
+    unsaid = ("finite class", "growth function", "finite VC dimension")
+    notable = [text for text in skipped.values() if not text.endswith(unsaid)]
     if not bounds:
-        raise InputError("; ".join(skipped.values()))
+        raise InputError("; ".join(notable or skipped.values()))
     if args.json:
         # JSON has no infinity, and such a bound says nothing anyway.
         rows = [
@@ -82,8 +85,6 @@ def run(args: argparse.Namespace) -> int:
     ]
     print(table_text(records, list(records[0])), end="")
     print(f"Each holds with probability at least 1 - {bounds[0].delta:g}.")
-    for refusal_text in skipped.values():
-        # That a VC dimension is no class size goes without saying; a range that was left does not.
-        if not refusal_text.endswith(("finite class", "growth function", "finite VC dimension")):
-            note(refusal_text)
+    for text in notable:
+        note(text)
     return 0

@@ -25,11 +25,15 @@ def coordinates(table: Table) -> tuple[ExactMatrix, tuple[str, ...]]:
 
 
 def zeros_and_ones(table: Table) -> Bools:
+    """A first row that counts the columns, as pandas writes one, is a header."""
     matrix, _ = coordinates(table)
+    first = matrix.floats[0]
+    numbered = int(len(table) > 1 and first[0] in (0, 1) and first[-1] > 1 and (np.diff(first) == 1).all())
     bad = (matrix.floats != 0) & (matrix.floats != 1)
     for column in matrix.spelled:
         bad[:, column] |= [matrix.ratios(row)[column][1] != 1 for row in range(len(table))]
+    bad[:numbered] = False
     if bad.any():
         row, column = np.argwhere(bad)[0] + (0, table.has_row_names)
         raise InputError(f"{table.place(row, column)}: {quoted(table.columns[column][row])} is not 0 or 1")
-    return matrix.floats == 1
+    return matrix.floats[numbered:] == 1

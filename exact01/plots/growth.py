@@ -30,7 +30,9 @@ def plot_growth(growth: Growth, path: FilePath) -> None:
         # On its own, 2^n would soon flatten everything else.
         highest = max([*sauer, *map(float, growth.counts)])
         axes.set_ylim(0.8, 1.5 * min(2.0 ** sizes[-1], 1000 * highest))
-        axes.set_yscale("log")
+        axes.set_yscale("log", base=2)
+        if highest < 2**20 and sizes[-1] < 20:
+            axes.yaxis.set_major_formatter("{x:,.0f}")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         title = f"Growth function of {plain(growth.class_name)} in dimension {growth.dim}"
         axes.set(title=title, xlabel="points, n", ylabel="labellings")

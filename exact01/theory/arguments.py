@@ -43,7 +43,7 @@ def class_on_points(family: Any, X: Any) -> tuple[HypothesisClass, Points]:
 def class_in_dim(family: Any, dim: Any, most: int = MAX_DIM) -> tuple[HypothesisClass, int]:
     family = as_class(family)
     if dim is None and family.dim is None:
-        raise InputError(f"the class {family.name} needs a dimension")
+        raise InputError(f"the class {family.name} needs a dimension (--dim, or dim in Python)")
     dim = whole_number("the dimension", family.dim if dim is None else dim, most=most)
     family.check_dim(dim)
     return family, dim

@@ -99,6 +99,16 @@ def _from_class(family: Any, dim: Any, max_features: Any) -> Capacity:
     return Capacity(size, vc or None, ln_growth, choices)
 
 
+def _written_out(size: Any) -> Any:
+    """Text such as `3^20 + 1` as its value."""
+    if not isinstance(size, str) or "^" not in size or "n" in size:
+        return size
+    try:
+        return parse_formula(size, "the size")(0)
+    except OverflowError:
+        raise InputError(f"the size {quoted(size)} is too large to write out") from None
+
+
 def capacity_of(
     *,
     size: Any = None,
@@ -115,7 +125,7 @@ def capacity_of(
     if dim is not None or max_features is not None:
         raise InputError("a dimension and max_features go with a class")
     if size is not None:
-        members = count_of("the size", size)
+        members = count_of("the size", _written_out(size))
         return Capacity(size=members, ln_growth=lambda m: ln(members))
     if vc is not None:
         return Capacity(vc=count_of("the VC dimension", vc))

@@ -141,6 +141,8 @@ def _anywhere(family: HypothesisClass, dim: int, work: Work) -> Dimension:
         break
     if witness is not None and witness.n > most:
         raise SolverError(f"{family.name} shatters {witness.n} points, above its own bound of {most}")
+    if ceiling is not None and witness is not None and witness.n == most:
+        return _answer(witness, True, ceiling.reason, work)
     known = "no upper bound is known" if most == math.inf else f"it is at most {most}"
     return _answer(witness, False, f"a search found no larger shattered set; {known}", work)
 

@@ -71,7 +71,7 @@ def _compile(node: ast.AST) -> Formula:
     return lambda n: function(left(n), right(n))
 
 
-def parse_formula(text: str) -> Formula:
+def parse_formula(text: str, name: str = "the growth function") -> Formula:
     """The function, rounded up. It raises OverflowError rather than write out a vast number.
 
     >>> parse_formula("n^2 - n + 2")(4), parse_formula("2*Phi(n-1, 2)")(4)
@@ -83,7 +83,7 @@ def parse_formula(text: str) -> Formula:
         formula = _compile(ast.parse(text.replace("^", "**").strip(), mode="eval").body)
     except (SyntaxError, ValueError):
         raise InputError(
-            f"cannot read the growth function {quoted(text)}: write it with n, whole numbers, "
+            f"cannot read {name} {quoted(text)}: write it with n, whole numbers, "
             f"+ - * / ^, C(a, b) and Phi(a, b), in at most {MAX_LENGTH} characters"
         ) from None
     return lambda n: -(-formula(n) // 1)

@@ -24,6 +24,8 @@ MAX_N = 1000
 EXHAUSTIVE_EFFORT = 30_000_000
 CLIMBING_EFFORT = 3_000_000
 CLIMBING_STEPS = 400
+# Without a time limit, sets with more labellings are counted only if the class itself proposes them.
+MAX_GUESSED = 10**7
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ def _over_domain(family: HypothesisClass, n: int, dim: int, work: Work) -> Itera
 
 def _climb(family: HypothesisClass, best: Best, ceiling: int, rng: np.random.Generator, work: Work) -> Best:
     """Move one point, or one of its coordinates, and keep the move unless labellings are lost."""
-    effort = 0
+    effort, start = 0, best
     for _ in range(CLIMBING_STEPS):
         effort += best.count * best.points.n
         if best.count >= ceiling or effort > CLIMBING_EFFORT or not work.proceed(best.count):
@@ -97,7 +99,7 @@ def _climb(family: HypothesisClass, best: Best, ceiling: int, rng: np.random.Gen
         count, _ = family.count(points := as_points(moved), work)
         if count >= best.count:
             best = Best(points, count, None)
-    return best
+    return best if best.count > start.count else start
 
 
 def best_points(family: HypothesisClass, n: int, dim: int, smaller: Points | None, work: Work) -> Best:
@@ -118,7 +120,7 @@ def best_points(family: HypothesisClass, n: int, dim: int, smaller: Points | Non
         if (points.n, points.dim) != (n, dim):
             raise InputError(f"{family.name} gave a witness of shape {points.n, points.dim}, not {n, dim}")
         count, complete = family.count(points, work)
-        if best is None or count >= best.count:
+        if best is None or count > best.count or (count == best.count and witness.best_of):
             best = Best(points, count, witness.best_of if complete else None)
         if best.count >= ceiling.value or best.proof or work.reached:
             break
@@ -153,6 +155,9 @@ def growth_function(hypothesis_class: Any, dim: int | None = None, max_n: int = 
         for n in range(1, max_n + 1):
             ceiling = growth_ceiling(family, n, dim)
             tried = [] if best is None else [Best(_padded(best.points, n), best.count, None)]
+            vast = best is not None and best.count > MAX_GUESSED and work.seconds == inf
+            if vast and not excuse and next(iter(family.witnesses(n, dim, work)), None) is None:
+                excuse = "too many to count"
             if best is None or not (excuse or work.reached):
                 try:
                     tried.insert(0, best_points(family, n, dim, None if best is None else best.points, work))

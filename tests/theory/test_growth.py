@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from exact01 import InputError, SolverError, solve, theory
-from exact01.classes import Ceiling, Intervals, work
+from exact01.classes import Ceiling, HypothesisClass, Intervals, Stumps, work
 from exact01.theory import rademacher
 from tests.classes import naive
 
@@ -99,7 +99,8 @@ def test_halfspaces_on_degenerate_sets():
 
 
 def test_monotone_functions_on_the_cube_are_dedekind_numbers():
-    assert [count("monotone", grid(2, dim)) for dim in range(1, 6)] == [3, 6, 20, 168, 7581]
+    assert [count("monotone", grid(2, dim)) for dim in range(1, 7)] == [3, 6, 20, 168, 7581, 7828354]
+    assert count("monotone", grid(30, 2)) == comb(60, 30)
 
 
 @pytest.mark.parametrize(
@@ -136,6 +137,28 @@ def test_vc_dimensions(name, dimensions):
 def test_a_search_without_a_theorem_is_only_a_lower_bound():
     found = theory.vc_dimension("interval|interval")
     assert (found.vc_dimension, found.status) == (4, "lower_bound")
+
+
+def test_a_search_that_meets_a_theorem_is_proved():
+    class Unaided(Stumps):
+        """It has no witness of its own, and no set meets Sauer's bound, which is 7 for three points."""
+
+        witnesses, growth_bound = HypothesisClass.witnesses, HypothesisClass.growth_bound
+
+    found = theory.vc_dimension(Unaided(), 1)
+    assert (found.vc_dimension, found.status) == (2, "proved")
+
+
+def test_boxes_are_counted_beyond_what_can_be_listed():
+    assert count("box", grid(90, 2)) == 1 + comb(91, 2) ** 2
+    assert count("box", np.arange(50_000)) == 1 + comb(50_001, 2)
+    cloud = np.random.default_rng(0).random((60, 10))
+    with pytest.raises(InputError, match=r"counting about [\d,.e+]+ labellings would not finish"):
+        theory.count_labellings("box", cloud)
+    hurried = theory.count_labellings("box", cloud, time_limit=0)
+    assert hurried.status == "lower_bound" and hurried.count > 1000
+    last = theory.growth_function("conjunction", 24, 26).values[-1]
+    assert (last.count, last.status, last.reason) == (2**24, "lower_bound", "too many to count")
 
 
 def test_a_false_theorem_is_caught():

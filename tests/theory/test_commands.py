@@ -1,0 +1,164 @@
+"""`growth`, `vc`, `bound` and `solve --class`, as a script would call them."""
+
+import json
+import shlex
+import signal
+from pathlib import Path
+
+import pytest
+
+from exact01.classes import work
+from exact01.cli.live import LiveCount
+from exact01.cli.main import main
+from tests.classes import naive
+
+FILES = {
+    "square.csv": "x,y\n0,0\n1,1\n0,1\n1,0\n",
+    "decimal_line.csv": "0.1,0.3\n0.2,0.6\n0.3,0.9\n",
+    "class.csv": "0,0,1\n1,1,0\n1,1,1\n0,1,0\n1,0,0\n",
+    "named.csv": "a,b,c\n0,0,1\n1,1,0\n1,1,1\n0,1,0\n1,0,0\n",
+    "numbered.csv": "0,1,2\n0,0,1\n1,1,0\n1,1,1\n0,1,0\n1,0,0\n",
+    "two.csv": "0,0,1\n0,2,0\n",
+    "columns.csv": "point,y\n0,0\n1,1\n2,1\n",
+    "data.csv": "a,b,cost,y\n1,5,1,0\n2,4,1,1\n3,3,0.5,0\n4,2,1,1\n5,1,1,0\n",
+    "cube.csv": "".join(f"{','.join(f'{corner:07b}')}\n" for corner in range(128)),
+}
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, text in FILES.items():
+        Path(name).write_text(text)
+
+
+@pytest.fixture
+def run(capsys):
+    def call(command, status=0):
+        assert main([*shlex.split(command), "--json"]) == status
+        return json.loads(capsys.readouterr().out)
+
+    return call
+
+
+def test_growth_on_points(run):
+    report = run("growth halfspace --points square.csv --list --rademacher")
+    assert [report[key] for key in ("n", "labellings", "shattered", "status")] == [4, 14, False, "proved"]
+    listed = {entry["labelling"] for entry in report["list"]}
+    assert {f"{code:04b}" for code in range(16)} - listed == {"1100", "0011"}
+    assert report["missed"] in ([1, 1, 0, 0], [0, 0, 1, 1])
+    assert (report["rademacher"]["exact"], report["list_complete"]) == ("0.9375", True)
+    assert report["seconds"] >= 0
+
+
+def test_points_that_are_collinear_only_as_decimals(run):
+    assert run("growth linear --points decimal_line.csv")["labellings"] == 6
+    report = run("vc halfspace --points decimal_line.csv")
+    assert (report["vc_dimension"], report["rows"]) == (2, [0, 1])
+    assert report["witness"] == [["0.1", "0.3"], ["0.2", "0.6"]]
+
+
+@pytest.mark.parametrize(("suffix", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml")])
+def test_growth_table_and_plot(suffix, start, run):
+    rows = run(f"growth box --dim 2 --max-n 6 --plot s.{suffix}")["growth"]
+    assert [(row["n"], row["count"]) for row in rows] == list(enumerate([2, 4, 8, 16, 28, 49], 1))
+    assert [row["sauer"] for row in rows] == [2, 4, 8, 16, 31, 57]
+    assert all(row["status"] == "proved" and len(naive.boxes(row["witness"])) == row["count"] for row in rows)
+    assert Path(f"s.{suffix}").read_bytes().startswith(start)
+
+
+def test_vc(run):
+    report = run("vc box --dim 2")
+    assert (report["vc_dimension"], report["status"]) == (4, "proved")
+    assert len(naive.boxes(report["witness"])) == 16
+    assert run("vc monotone --dim 2")["vc_dimension"] == "inf"
+    assert run("vc 'interval|interval'")["status"] == "lower_bound"
+
+
+@pytest.mark.parametrize("name", ["class.csv", "named.csv", "numbered.csv"])
+def test_class_tables(name, run):
+    report = run(f"vc --table {name}")
+    assert (report["vc_dimension"], report["status"], report["witness"]) == (2, "proved", [0, 1])
+    assert run(f"growth --table {name}")["labellings"] == 5
+    assert run(f"solve columns.csv --table {name}")["errors"] == 1
+
+
+def test_a_time_limit_gives_a_lower_bound(run):
+    report = run("growth halfspace --points cube.csv --time-limit 0")
+    assert report["status"] == "lower_bound" and report["labellings"] < 8378070864
+
+
+def test_ctrl_c_prints_a_lower_bound(run, monkeypatch):
+    monkeypatch.setattr(work, "REPORT_SECONDS", 0.001)
+    monkeypatch.setattr(signal, "getsignal", lambda _: signal.default_int_handler)
+    presses = [signal.SIGINT]
+
+    def press_once(_, progress):
+        if presses and progress.note is None:
+            signal.raise_signal(presses.pop())
+
+    monkeypatch.setattr(LiveCount, "__call__", press_once)
+    assert run("growth halfspace --points cube.csv", 130)["status"] == "lower_bound"
+
+
+def test_bounds(run):
+    def column(command, key):
+        return {bound["theorem"]: bound[key] for bound in run(f"bound {command}")["bounds"]}
+
+    for size in ("1000", "1e3", "10^3"):
+        needed = column(f"--size {size} --epsilon 0.1", "n")
+        assert [needed[name] for name in ("realizable", "uniform", "agnostic")] == [100, 530, 2120]
+    expected = {"vc": 1.332688, "massart": 0.089837}
+    assert column("--vc 3 --n 10000", "deviation") == pytest.approx(expected, abs=1e-6)
+    assert column("--vc 3 --n 10000", "vacuous") == {"vc": True, "massart": False}
+    by_formula = column("--growth n^2-n+2 --n 1e12", "deviation")
+    assert by_formula.items() < column("--class halfspace --dim 2 --n 1e12", "deviation").items()
+    assert run("bound --vc 3 --n 2000 --delta 0.9")["skipped"]["vc"] == "the vc bound needs delta <= 1/2"
+    assert run("bound --theorem sauer --vc 3 --n 10")["sauer"] == 176
+
+
+def test_solve_with_a_class_and_weights(run):
+    report = run("solve data.csv --class interval --features a --weights cost")
+    assert (report["status"], report["errors"], report["wrong_rows"]) == ("optimal", "0.5", [2])
+    assert (report["class"], report["rule"]) == ("interval", "2 <= a <= 4")
+
+
+def test_choosing_features_widens_the_risk_bound(run):
+    chosen = run("solve haberman --class threshold --features nodes --delta 0.05")["risk_bound"]
+    fixed, picked = (
+        run(f"bound --theorem massart --class threshold --n 306 {options}")["bounds"][0]["deviation"]
+        for options in ("", "--dim 3 --max-features 1")
+    )
+    assert fixed < picked == chosen["deviation"]
+    assert chosen["risk"] == pytest.approx(74 / 306 + picked)
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("growth halfspace --dim 2", "either --points FILE or --max-n N"),
+        ("growth halfspace --max-n 3", "needs a dimension"),
+        ("growth halfspace --points square.csv --dim 3", "square.csv has 2 coordinates"),
+        ("growth halfspace --points square.csv --plot s.png", "goes with --max-n"),
+        ("growth halfspace --points none.csv", "none.csv"),
+        ("growth halfspace --dim 2 --max-n 3 --plot s.txt", "s.txt"),
+        ("growth halfspace --dim 30 --max-n 60", "6.95e+17 labellings would not finish"),
+        ("growth all --points cube.csv --list", "3.40e+38 labellings"),
+        ("vc", "name a class"),
+        ("vc boxes --dim 2", "there is no class 'boxes'"),
+        ("vc box --table class.csv", "not both"),
+        ("vc --table two.csv", "row 2 (line 2), column 2: '2' is not 0 or 1"),
+        ("vc parity --points decimal_line.csv", "0 or 1"),
+        ("bound --n 100", "give one of"),
+        ("bound --vc 3 --n 2", "error: the vc bound needs n >= the VC dimension"),
+        ("bound --vc 3 --n 2000 --delta 0.9 --theorem vc", "delta <= 1/2"),
+        ("bound --size 9^9^9 --n 10", "too large"),
+        ("bound --class all --dim 1 --epsilon 0.1", "stays vacuous"),
+        ("solve data.csv --class interval", "dimension 1, not 3"),
+        ("solve data.csv --weights cost --delta 0.05", "cannot go with weights"),
+    ],
+)
+def test_bad_input_gets_one_message(command, message, capsys):
+    assert main(shlex.split(command)) == 2
+    printed = capsys.readouterr()
+    assert not printed.out and message in printed.err.splitlines()[-1]
