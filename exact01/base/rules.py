@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -37,10 +38,7 @@ class Classifier(ABC):
 
         `X` is read as `solve` reads it, and a data frame's columns are matched by name.
         """
-        same_type = type(self.classes[0]) is type(self.classes[1])
-        classes = np.array(self.classes, None if same_type else object)
-        if classes.tolist() != list(self.classes):
-            classes = np.array(self.classes, object)  # integers that no one dtype holds
+        classes = label_array(self.classes)
         return classes[(self.signs(select_features(X, self.feature_names)) > 0).astype(np.intp)]
 
 
@@ -74,9 +72,19 @@ class LinearClassifier(Classifier):
         return self.signs(select_features(X, self.feature_names)) == 0
 
     def __str__(self) -> str:
-        named = zip(self.weights, self.feature_names, strict=True)
-        terms = [f"{exact_text(weight)}*{name}" for weight, name in named if weight]
-        if self.intercept or not terms:
-            terms.append(exact_text(self.intercept))
-        score = terms[0] + "".join(f" - {term[1:]}" if term[0] == "-" else f" + {term}" for term in terms[1:])
+        score = score_text(self.weights, self.intercept, self.feature_names)
         return printable(f"predict {self.classes[1]} where {score} > 0")
+
+
+def score_text(weights: Sequence[Fraction], intercept: Fraction, names: Sequence[str]) -> str:
+    terms = [f"{exact_text(weight)}*{name}" for weight, name in zip(weights, names, strict=True) if weight]
+    if intercept or not terms:
+        terms.append(exact_text(intercept))
+    return terms[0] + "".join(f" - {term[1:]}" if term[0] == "-" else f" + {term}" for term in terms[1:])
+
+
+def label_array(classes: Sequence[Label]) -> Array:
+    """The labels in an array that changes none of them."""
+    labels = np.array(classes, None if len(set(map(type, classes))) == 1 else object)
+    # Some integers fit no one dtype.
+    return labels if labels.tolist() == list(classes) else np.array(classes, object)

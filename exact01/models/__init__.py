@@ -1,0 +1,1 @@
+"""Models built on the linear solver: bases, feature subsets, constrained weights and several classes."""

@@ -1,0 +1,106 @@
+"""The classifiers that the models return, beside the plain `LinearClassifier`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from exact01.base.arraylike import select_features
+from exact01.base.arrays import Array, Bools, Ints
+from exact01.base.dataset import Label
+from exact01.base.matrix import ExactMatrix
+from exact01.base.numbers import exact_text
+from exact01.base.rules import LinearClassifier, score_text
+from exact01.base.signs import clear_denominators
+from exact01.base.text import printable
+from exact01.exact.rows import Rows
+from exact01.models.bases import Basis
+
+
+@dataclass(frozen=True)
+class BasisClassifier:
+    """A linear `output` layer on the terms that `basis` makes of the features."""
+
+    basis: Basis
+    output: LinearClassifier
+    feature_names: tuple[str, ...]
+
+    @property
+    def classes(self) -> tuple[Label, Label]:
+        return self.output.classes
+
+    def signs(self, features: ExactMatrix) -> Array:
+        return self.output.signs(self.basis.apply(features))
+
+    def predict(self, X: Any) -> Array:
+        return self.output.predict(self.basis.apply(select_features(X, self.feature_names)))
+
+    def on_boundary(self, X: Any) -> Bools:
+        return self.signs(select_features(X, self.feature_names)) == 0
+
+    def __str__(self) -> str:
+        return str(self.output)
+
+
+@dataclass(frozen=True)
+class ArgmaxClassifier:
+    """Predicts the class k with the greatest score `weights[k] · x + intercepts[k]`, in exact arithmetic.
+
+    With a `basis`, x stands for its terms.
+    """
+
+    weights: tuple[tuple[Fraction, ...], ...]
+    intercepts: tuple[Fraction, ...]
+    feature_names: tuple[str, ...]
+    classes: tuple[Label, ...]
+    basis: Basis | None = None
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        return self.feature_names if self.basis is None else self.basis.names(self.feature_names)
+
+    def winners(self, features: ExactMatrix) -> tuple[Ints, Bools]:
+        """For each row, the place of the first class with the greatest score, and whether another ties it."""
+        points = Rows.from_points(features if self.basis is None else self.basis.apply(features), True)
+        scores = [(*row, b) for row, b in zip(self.weights, self.intercepts, strict=True)]
+        best, tied = np.zeros(len(points), np.int64), np.zeros(len(points), bool)
+        for leader, rival in sorted(combinations(range(len(scores)), 2), key=lambda pair: pair[1]):
+            rows = np.flatnonzero(best == leader)
+            gaps = [(a - b).as_integer_ratio() for a, b in zip(scores[rival], scores[leader], strict=True)]
+            signs = points.take(rows).signs(clear_denominators(gaps))
+            tied[rows[signs >= 0]] = signs[signs >= 0] == 0
+            best[rows[signs > 0]] = rival
+        return best, tied
+
+    def predict(self, X: Any) -> Array:
+        """The class of each row of `X`. A tie gives the first of the tied classes."""
+        same_type = len(set(map(type, self.classes))) == 1
+        classes = np.array(self.classes, None if same_type else object)
+        if classes.tolist() != list(self.classes):
+            classes = np.array(self.classes, object)
+        return classes[self.winners(select_features(X, self.feature_names))[0]]
+
+    def on_boundary(self, X: Any) -> Bools:
+        """Which rows of `X` have a tie for the greatest score. A count of errors takes them as wrong."""
+        return self.winners(select_features(X, self.feature_names))[1]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "weights": [[exact_text(weight) for weight in row] for row in self.weights],
+            "intercept": [exact_text(intercept) for intercept in self.intercepts],
+        } | basis_keys(self.basis, self.feature_names)
+
+    def __str__(self) -> str:
+        lines = ["predict the class with the greatest score"]
+        for label, weights, intercept in zip(self.classes, self.weights, self.intercepts, strict=True):
+            lines.append(printable(f"{label}: {score_text(weights, intercept, self.terms)}"))
+        return "\n".join(lines)
+
+
+def basis_keys(basis: Basis | None, inputs: tuple[str, ...]) -> dict[str, Any]:
+    """What the JSON output gains from a basis: `weights` then belong to `terms`, not to `features`."""
+    return {} if basis is None else {"basis": basis.to_dict(), "terms": list(basis.names(inputs))}

@@ -1,0 +1,59 @@
+"""Columns as integers over one denominator, for exact arithmetic on whole columns."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from math import lcm
+from typing import NamedTuple
+
+import numpy as np
+
+from exact01.base.arrays import BigInts
+from exact01.base.columns import SAFE_DIGITS, Column
+from exact01.base.errors import InputError
+from exact01.base.matrix import ExactMatrix
+from exact01.base.numbers import to_fraction
+
+EXACT_POWERS_OF_TEN = tuple(10**places for places in range(23))  # those that a double holds exactly
+
+
+class Ratios(NamedTuple):
+    """Cell i is `numerators[i] / denominator`."""
+
+    numerators: BigInts
+    denominator: int
+
+    def times(self, other: Ratios) -> Ratios:
+        return Ratios(self.numerators * other.numerators, self.denominator * other.denominator)
+
+    def minus(self, value: Fraction) -> Ratios:
+        common = lcm(self.denominator, value.denominator)
+        return Ratios(self.numerators * (common // self.denominator) - int(value * common), common)
+
+    def column(self, name: str) -> Column:
+        """The same numbers as a column of an `ExactMatrix`. `name` says what they are in a message."""
+        is_short = np.abs(self.numerators).max(initial=0) < 10**SAFE_DIGITS
+        if is_short and self.denominator in EXACT_POWERS_OF_TEN:
+            return Column(self.numerators.astype(np.float64) / float(self.denominator))
+        try:
+            floats = (self.numerators / self.denominator).astype(np.float64)
+        except OverflowError:
+            raise InputError(f"{name} exceeds 1.79e308 in size; rescale the features") from None
+        cells = [Fraction(value, self.denominator) for value in self.numerators.tolist()]
+        return Column(floats, np.array(cells, object))
+
+
+def column_ratios(features: ExactMatrix, column: int) -> Ratios:
+    floats = features.floats[:, column]
+    if column not in features.spelled:
+        # A decimal of at most 15 digits that rounds to a double is that double's shortest decimal.
+        largest = float(np.abs(floats).max(initial=0))
+        for scale in EXACT_POWERS_OF_TEN:
+            if largest * scale >= 10**SAFE_DIGITS:
+                break
+            whole = np.rint(floats * float(scale))
+            if np.array_equal(whole / float(scale), floats):
+                return Ratios(whole.astype(np.int64).astype(object), scale)
+    cells = [to_fraction(cell) for cell in features.spelled.get(column, floats).tolist()]
+    common = lcm(*[cell.denominator for cell in cells])
+    return Ratios(np.array([cell.numerator * (common // cell.denominator) for cell in cells], object), common)
