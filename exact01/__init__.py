@@ -7,10 +7,11 @@ from exact01.base.errors import InputError, SolverError
 from exact01.base.version import __version__
 
 if TYPE_CHECKING:
-    from exact01.api import solve
+    from exact01.api import halfspace_depth, solve
     from exact01.base.progress import Progress
     from exact01.base.result import Result
     from exact01.base.rules import LinearClassifier
+    from exact01.estimator import ExactLinearClassifier
     from exact01.fitting import compare, fit
     from exact01.proof.check import Verdict
     from exact01.surrogates.descent import Descent
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Descent",
+    "ExactLinearClassifier",
     "InputError",
     "LinearClassifier",
     "Loss",
@@ -29,6 +31,7 @@ __all__ = [
     "__version__",
     "compare",
     "fit",
+    "halfspace_depth",
     "solve",
     "verify",
 ]
@@ -38,6 +41,8 @@ _HOMES = {
     "solve": "exact01.api",
     "verify": "exact01.verification",
     "Verdict": "exact01.proof.check",
+    "halfspace_depth": "exact01.api",
+    "ExactLinearClassifier": "exact01.estimator",
     "LinearClassifier": "exact01.base.rules",
     "Progress": "exact01.base.progress",
     "Result": "exact01.base.result",

@@ -4,15 +4,25 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from fractions import Fraction
 from os import PathLike
 from typing import Any
 
 from exact01.base.dataset import Dataset
+import numpy as np
+
+from exact01.base.arraylike import column_names, to_matrix, to_vector
+from exact01.base.errors import InputError
 from exact01.base.progress import ProgressCallback
 from exact01.base.result import Result
-from exact01.data.arrays import dataset_from_arrays
+from exact01.base.scalars import named_number
+from exact01.base.text import counted
+from exact01.data.arrays import dataset_from_arrays, rows_from_arrays
 from exact01.data.weights import ClassWeight
 from exact01.linear.options import Options
+from exact01.models.checks import check_search, checked_model
+from exact01.models.depth import Depth, depth_of
+from exact01.models.labelled import training_data
 from exact01.settings import checked_options
 
 
@@ -21,6 +31,15 @@ def solve(
     y: Any,
     *,
     hypothesis_class: Any = "linear",
+    max_features: int | None = None,
+    signs: Any = None,
+    integer_weights: int | None = None,
+    degree: int = 1,
+    basis: Any = None,
+    rbf: int | None = None,
+    rbf_width: float | None = None,
+    hidden: int | None = None,
+    multiclass: bool | str | None = None,
     fit_intercept: bool = True,
     sample_weight: Any = None,
     class_weight: ClassWeight = None,
@@ -47,6 +66,15 @@ def solve(
             the shortest decimal that gives it back, so `0.1` is one tenth.
         y: The n labels. The greater of two is the positive class.
         hypothesis_class: Search another class instead: a name such as `"box"`, or one of `exact01.classes`.
+        max_features: Use at most this many features. `result.path` has the best for each smaller number.
+        signs: Maps a feature's name, or position from 0, to 1 (weight >= 0) or -1 (weight <= 0).
+        integer_weights: Use only whole weights of at most this size.
+        degree: Weigh every product of up to this many features.
+        basis: Weigh the outputs of a function of the (n, d) array, or of a list or mapping of functions.
+        rbf: Weigh this many Gaussian units at k-means centres. A proof covers the output layer only.
+        rbf_width: A factor on the width of those units.
+        hidden: Weigh a trained layer of this many sigmoids. A proof covers the output layer only.
+        multiclass: Keep all the classes apart: `"argmax"`, `"ovr"`, or `"auto"` (or True) to choose by size.
         fit_intercept: False fixes `b = 0`.
         sample_weight: The cost of getting each row wrong. Zero drops the row.
         class_weight: `"balanced"`, or a mapping from label to a factor on its rows' weights.
@@ -75,14 +103,20 @@ def solve(
     >>> result.status, result.errors, result.lower_bound
     ('optimal', 1, 1)
     """
-    dataset = dataset_from_arrays(
-        X,
-        y,
-        sample_weight=sample_weight,
-        class_weight=class_weight,
-        positive=positive,
-        feature_names=feature_names,
+    model = checked_model(
+        max_features=max_features,
+        signs=signs,
+        integer_weights=integer_weights,
+        degree=degree,
+        basis=basis,
+        rbf=rbf,
+        rbf_width=rbf_width,
+        hidden=hidden,
+        multiclass=multiclass,
     )
+    check_search(model, engine, start, export_model)
+    rows = rows_from_arrays(X, y, sample_weight, feature_names)
+    dataset = training_data(rows, model, positive, class_weight)
     options = checked_options(
         dataset,
         fit_intercept=fit_intercept,
@@ -118,3 +152,53 @@ def solve_checked(
         return solve_class(dataset, family, options)
     deviation = training_deviation(dataset, family, options.fit_intercept, delta, chosen_from, weighted)
     return with_risk_bound(solve_class(dataset, family, options), deviation)
+    # Imported last, so that bad input is refused without waiting for numba.
+    from exact01.models.solver import solve_model
+
+    return solve_model(dataset, model, options)
+
+
+def halfspace_depth(
+    point: Any,
+    X: Any,
+    *,
+    sample_weight: Any = None,
+    engine: str = "auto",
+    time_limit: float | None = None,
+    threads: int | None = None,
+    seed: int = 0,
+    progress: ProgressCallback | None = None,
+) -> Depth:
+    """Tukey's depth: the least share of the rows of `X` in a closed halfspace that holds `point`.
+
+    The other arguments are those of `solve`.
+
+    >>> found = halfspace_depth([1, 1], [[0, 0], [0, 2], [2, 0], [2, 2], [5, 1]])
+    >>> found.status, found.count, found.depth
+    ('optimal', 2, Fraction(2, 5))
+    """
+    features = to_matrix(X)
+    cloud = dataset_from_arrays(features, np.ones(features.shape[0], np.int64), sample_weight=sample_weight)
+    coordinates = _coordinates(point, column_names(X))
+    if len(coordinates) != features.shape[1] or not coordinates:
+        sizes = counted(len(coordinates), "coordinate"), counted(features.shape[1], "column")
+        raise InputError(f"point has {sizes[0]} and X has {sizes[1]}: they must agree, and be 1 or more")
+    if engine == "mip":
+        raise InputError("halfspace_depth takes an exact engine, not 'mip'")
+    limits: dict[str, Any] = {
+        "time_limit": time_limit,
+        "threads": threads,
+        "seed": seed,
+        "progress": progress,
+    }
+    return depth_of(coordinates, cloud, checked_options(cloud, engine=engine, **limits))
+
+
+def _coordinates(point: Any, names: tuple[str, ...] | None) -> list[Fraction]:
+    """A point that names a frame's columns, as a row of a frame does, is matched by name."""
+    if names and hasattr(point, "keys") and sorted(map(str, point.keys())) == sorted(names):
+        by_name = {str(key): point[key] for key in point.keys()}  # noqa: SIM118 (a pandas row iterates values)
+        point = [by_name[name] for name in names]
+    return [
+        named_number("point", value) for value in to_vector([point] if np.isscalar(point) else point, "point")
+    ]

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
-from numbers import Integral, Real
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -20,16 +20,17 @@ from exact01.base.dataset import Dataset
 from exact01.base.errors import InputError
 from exact01.base.progress import ProgressCallback
 from exact01.base.rules import LinearClassifier
-from exact01.base.scalars import named_number
+from exact01.base.scalars import named_number, whole_between
 from exact01.base.text import counted, listed, quoted
 from exact01.linear.options import ENGINES, SOLVERS, Options
+from exact01.models.labelled import MulticlassSet
 
 MAX_THREADS = 1024
 MAX_SEED = 2**63 - 1
 
 
 def checked_options(
-    dataset: Dataset,
+    dataset: Dataset | MulticlassSet,
     *,
     fit_intercept: bool = True,
     start: Any = None,
@@ -72,8 +73,8 @@ def checked_limits(
         raise InputError(f"progress must be a function that takes a Progress, not {quoted(progress)}")
     return Options(
         time_limit=None if time_limit is None else _seconds(time_limit),
-        threads=None if threads is None else _whole("threads", threads, 1, MAX_THREADS),
-        seed=_whole("seed", seed, 0, MAX_SEED),
+        threads=None if threads is None else whole_between("threads", threads, 1, MAX_THREADS),
+        seed=whole_between("seed", seed, 0, MAX_SEED),
         progress=progress,
     )
 
@@ -104,13 +105,7 @@ def _seconds(value: Any) -> float | None:
     return float(value) if value < sys.maxsize else None
 
 
-def _whole(name: str, value: Any, least: int, most: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise InputError(f"{name} must be a whole number from {least} to {most}, not {quoted(value)}")
-    return int(value)
-
-
-def _start(start: Any, dataset: Dataset, fit_intercept: bool) -> tuple[Fraction, ...]:
+def _start(start: Any, dataset: Dataset | MulticlassSet, fit_intercept: bool) -> tuple[Fraction, ...]:
     d = len(dataset.feature_names)
     if isinstance(start, LinearClassifier):
         terms = _aligned(start, dataset)
@@ -127,7 +122,7 @@ def _start(start: Any, dataset: Dataset, fit_intercept: bool) -> tuple[Fraction,
     return tuple(terms)
 
 
-def _aligned(start: LinearClassifier, dataset: Dataset) -> list[Fraction]:
+def _aligned(start: LinearClassifier, dataset: Dataset | MulticlassSet) -> list[Fraction]:
     """The same rule in the data's order of features and classes. Features that it lacks get weight zero."""
     weights: list[Any] = list(start.weights)
     named = dict(zip(start.feature_names, weights, strict=False))

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from html import escape
 from typing import Any, Generic, Literal, TypeVar
 
 from exact01.base.dataset import Label
@@ -17,7 +19,7 @@ Status = Literal["optimal", "time_limit", "interrupted", "heuristic"]
 RuleType = TypeVar("RuleType", bound=Classifier)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Result(Generic[RuleType]):
     """A classifier, its exactly recounted errors, and a proved bound below which no classifier goes.
 
@@ -62,6 +64,10 @@ class Result(Generic[RuleType]):
 
     def summary(self, first_row: int = 0) -> str:
         """A few lines for a person, with the rows numbered from `first_row`."""
+        return _aligned(self.lines(first_row).items())
+
+    def lines(self, first_row: int = 0) -> dict[str, str]:
+        """The titles and texts of the summary."""
         verdicts = {
             "optimal": "optimal (no classifier does better)",
             "time_limit": "stopped at the time limit (a better classifier may exist)",
@@ -89,10 +95,29 @@ class Result(Generic[RuleType]):
         if self.certificate is not None:
             lines["certificate"] = printable(self.certificate)
         lines["time"] = f"{self.seconds:.3f} s (engine {self.engine})"
-        return "\n".join(f"{title:<13}{text}" for title, text in lines.items())
+        return lines
+
+    def _report(self) -> list[tuple[str, str]]:
+        return [*self.lines().items(), *(("warning", warning) for warning in self.warnings)]
 
     def __str__(self) -> str:
-        return "\n".join([self.summary(), *(f"{'warning':<13}{warning}" for warning in self.warnings)])
+        return _aligned(self._report())
+
+    def __repr__(self) -> str:
+        ends = f"errors={exact_text(self.errors)}, lower_bound={exact_text(self.lower_bound)}"
+        return f"<Result {self.status}: {ends}, n={self.n}, d={self.d}>"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        # MathJax skips <code>, so a name such as $x$ stays text too.
+        style = 'style="text-align:left;vertical-align:top;white-space:pre-wrap"'
+        rows = [
+            f"<tr><th {style}>{escape(title)}</th><td {style}><code>{escape(text)}</code></td></tr>"
+            for title, text in self._report()
+        ]
+        return f"<table>{''.join(rows)}</table>"
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `exact01 solve --json` prints."""
@@ -118,3 +143,7 @@ class Result(Generic[RuleType]):
             "data_hash": self.data_hash,
             "version": self.version,
         }
+
+
+def _aligned(lines: Iterable[tuple[str, str]]) -> str:
+    return "\n".join(f"{title:<13}" + text.replace("\n", "\n" + " " * 13) for title, text in lines)

@@ -34,7 +34,7 @@ def _off_every_point(points: Rows, direction: Direction) -> tuple[Direction, Arr
     return direction, signs
 
 
-def _shortest_between(low: Fraction, high: Fraction) -> Fraction:
+def shortest_between(low: Fraction, high: Fraction) -> Fraction:
     """A decimal of few digits in the middle half of the interval."""
     middle, room = (low + high) / 2, (high - low) / 4
     if abs(middle) <= room:
@@ -99,7 +99,7 @@ def _small_multiples(
             offset = sum(
                 weight * Fraction(mean) for weight, mean in zip(weights, centre.tolist(), strict=True)
             )
-            yield (*weights, _shortest_between(*(-Fraction(end[0]) * scale - offset for end in (high, low))))
+            yield (*weights, shortest_between(*(-Fraction(end[0]) * scale - offset for end in (high, low))))
 
 
 def _rounded(direction: Sequence[int], intercept: bool) -> Iterator[Terms]:

@@ -14,7 +14,7 @@ from exact01.base.arrays import Array, Bools, Ints
 from exact01.base.dataset import Label
 from exact01.base.matrix import ExactMatrix
 from exact01.base.numbers import exact_text
-from exact01.base.rules import LinearClassifier, score_text
+from exact01.base.rules import Classifier, LinearClassifier, label_array, score_text
 from exact01.base.signs import clear_denominators
 from exact01.base.text import printable
 from exact01.exact.rows import Rows
@@ -22,7 +22,7 @@ from exact01.models.bases import Basis
 
 
 @dataclass(frozen=True)
-class BasisClassifier:
+class BasisClassifier(Classifier):
     """A linear `output` layer on the terms that `basis` makes of the features."""
 
     basis: Basis
@@ -30,14 +30,14 @@ class BasisClassifier:
     feature_names: tuple[str, ...]
 
     @property
-    def classes(self) -> tuple[Label, Label]:
+    def classes(self) -> tuple[Label, Label]:  # type: ignore[override]
         return self.output.classes
 
     def signs(self, features: ExactMatrix) -> Array:
         return self.output.signs(self.basis.apply(features))
 
-    def predict(self, X: Any) -> Array:
-        return self.output.predict(self.basis.apply(select_features(X, self.feature_names)))
+    def to_dict(self) -> dict[str, Any]:
+        return self.output.to_dict() | basis_keys(self.basis, self.feature_names)
 
     def on_boundary(self, X: Any) -> Bools:
         return self.signs(select_features(X, self.feature_names)) == 0
@@ -78,11 +78,7 @@ class ArgmaxClassifier:
 
     def predict(self, X: Any) -> Array:
         """The class of each row of `X`. A tie gives the first of the tied classes."""
-        same_type = len(set(map(type, self.classes))) == 1
-        classes = np.array(self.classes, None if same_type else object)
-        if classes.tolist() != list(self.classes):
-            classes = np.array(self.classes, object)
-        return classes[self.winners(select_features(X, self.feature_names))[0]]
+        return label_array(self.classes)[self.winners(select_features(X, self.feature_names))[0]]
 
     def on_boundary(self, X: Any) -> Bools:
         """Which rows of `X` have a tie for the greatest score. A count of errors takes them as wrong."""

@@ -1,0 +1,220 @@
+"""The scikit-learn face of `solve`."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from exact01.base.arraylike import to_matrix
+from exact01.base.arrays import Array, Floats
+from exact01.base.errors import InputError
+from exact01.base.matrix import ExactMatrix
+from exact01.base.numbers import Exact
+from exact01.base.result import Result
+from exact01.base.text import quoted
+from exact01.data.arrays import rows_from_arrays
+from exact01.data.assemble import Rows
+from exact01.data.labels import Labels
+from exact01.data.weights import TOO_FINE
+from exact01.models.checks import check_search, checked_model
+from exact01.models.classifiers import ArgmaxClassifier, BasisClassifier
+from exact01.models.coarse import coarsened, restated
+from exact01.models.labelled import training_data
+from exact01.models.spec import Model
+from exact01.settings import checked_options
+
+MODEL_PARAMETERS = (
+    "max_features",
+    "signs",
+    "integer_weights",
+    "degree",
+    "basis",
+    "rbf",
+    "rbf_width",
+    "hidden",
+)
+
+
+class ExactLinearClassifier(ClassifierMixin, BaseEstimator):
+    """The linear classifier with the fewest training errors.
+
+    The parameters are those of `exact01.solve`, but for three defaults: `time_limit` is 10 seconds, `threads`
+    is 1, so that a fit which ends in time is reproducible, and `multiclass` applies to three classes or more.
+
+    Attributes:
+        result_: The `Result`, with the exact classifier, its errors and the proved lower bound.
+        coef_: The weights as floats, shape (1, terms) for two classes and (classes, terms) for more.
+        intercept_: Shape (1,) or (classes,).
+        classes_: The labels, sorted.
+
+    >>> model = ExactLinearClassifier().fit([[1], [2], [3], [4], [5]], ["no", "yes", "no", "yes", "yes"])
+    >>> model.result_.errors, model.predict([[0], [9]]).tolist()
+    (1, ['no', 'yes'])
+    """
+
+    def __init__(
+        self,
+        *,
+        max_features: int | None = None,
+        signs: Any = None,
+        integer_weights: int | None = None,
+        degree: int = 1,
+        basis: Any = None,
+        rbf: int | None = None,
+        rbf_width: float | None = None,
+        hidden: int | None = None,
+        multiclass: str = "auto",
+        fit_intercept: bool = True,
+        class_weight: Any = None,
+        engine: str = "auto",
+        solver: Any = None,
+        time_limit: float | None = 10.0,
+        threads: int | None = 1,
+        seed: int = 0,
+        progress: Any = None,
+    ) -> None:
+        self.max_features = max_features
+        self.signs = signs
+        self.integer_weights = integer_weights
+        self.degree = degree
+        self.basis = basis
+        self.rbf = rbf
+        self.rbf_width = rbf_width
+        self.hidden = hidden
+        self.multiclass = multiclass
+        self.fit_intercept = fit_intercept
+        self.class_weight = class_weight
+        self.engine = engine
+        self.solver = solver
+        self.time_limit = time_limit
+        self.threads = threads
+        self.seed = seed
+        self.progress = progress
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> ExactLinearClassifier:
+        """Warns with `ConvergenceWarning` unless the optimum is proved. Ctrl-C keeps the best, and raises."""
+        checked, y = validate_data(self, X, y)
+        check_classification_targets(y)
+        classes, codes = np.unique(y, return_inverse=True)
+        model = self._model(len(classes))
+        names = getattr(self, "feature_names_in_", None)
+        rows = rows_from_arrays(_exact(X, checked), codes, sample_weight, names)
+        # The codes are the keys, so that labels are told apart and ordered as scikit-learn does it.
+        shown = [label if isinstance(label, str | int | float) else str(label) for label in classes.tolist()]
+        rows = replace(rows, labels=Labels(list(range(len(classes))), shown, codes))
+        self.result_ = self._solve(rows, model, self._class_weight(classes))
+        self.classes_ = classes
+        self._set_coefficients(shown)
+        if self.result_.status == "interrupted":
+            raise KeyboardInterrupt  # or a grid search would go on to its next fit
+        for warning in self.result_.warnings:
+            warnings.warn(warning, UserWarning, stacklevel=2)
+        if self.result_.status != "optimal":
+            warnings.warn(_unproved(self.result_), ConvergenceWarning, stacklevel=2)
+        return self
+
+    def _model(self, classes: int) -> Model:
+        strategy = checked_model(multiclass=self.multiclass).multiclass or "auto"
+        given = {name: getattr(self, name) for name in MODEL_PARAMETERS}
+        model = checked_model(**given, multiclass=strategy if classes > 2 else None)
+        check_search(model, self.engine)
+        return model
+
+    def _class_weight(self, classes: Array) -> Any:
+        """By code. A label that this training set lacks is passed over only if every class has its weight."""
+        if not isinstance(self.class_weight, Mapping):
+            return self.class_weight
+        given = {
+            code: self.class_weight[label] for code, label in enumerate(classes) if label in self.class_weight
+        }
+        if len(given) < min(len(classes), len(self.class_weight)):
+            stray = next(label for label in self.class_weight if label not in classes.tolist())
+            raise InputError(f"class_weight: no row has the label {quoted(stray)}")
+        return given
+
+    def _solve(self, rows: Rows, model: Model, class_weight: Any) -> Result[Any]:
+        from exact01.models.solver import solve_model
+
+        try:
+            data, true_weights = training_data(rows, model, None, class_weight), None
+        except InputError as error:
+            if str(error) != TOO_FINE:
+                raise
+            rounded, true_weights = coarsened(rows, class_weight)
+            data = training_data(rounded, model, None, None)
+        names = ("fit_intercept", "engine", "solver", "time_limit", "threads", "seed", "progress")
+        result = solve_model(
+            data, model, checked_options(data, **{name: getattr(self, name) for name in names})
+        )
+        return result if true_weights is None else restated(result, data, true_weights)
+
+    def _set_coefficients(self, labels: list[Any]) -> None:
+        rule = self.result_.classifier
+        if isinstance(rule, ArgmaxClassifier):
+            # A class whose rows all weigh nothing is never predicted.
+            self._places = np.array([labels.index(label) for label in rule.classes])
+            self.coef_, self.intercept_ = (
+                np.zeros((len(labels), len(rule.terms))),
+                np.full(len(labels), -np.inf),
+            )
+            self.coef_[self._places] = [_floats(row) for row in rule.weights]
+            self.intercept_[self._places] = _floats(rule.intercepts)
+        else:
+            rule = rule.output if isinstance(rule, BasisClassifier) else rule
+            self._places = np.array([0, len(labels) - 1])
+            self.coef_, self.intercept_ = _floats(rule.weights)[None], _floats([rule.intercept])
+
+    def _features(self, X: Any) -> ExactMatrix:
+        check_is_fitted(self)
+        return _exact(X, validate_data(self, X, reset=False))
+
+    def predict(self, X: Any) -> Array:
+        """The class of each row, by exact arithmetic. On the training data it reproduces `result_.errors`."""
+        features, rule = self._features(X), self.result_.classifier
+        chosen = rule.winners(features)[0] if isinstance(rule, ArgmaxClassifier) else rule.signs(features) > 0
+        return self.classes_[self._places[chosen.astype(np.intp)]]
+
+    def decision_function(self, X: Any) -> Floats:
+        """The scores as floats, moved just enough to agree with `predict` where rounding would not."""
+        features, rule = self._features(X), self.result_.classifier
+        basis = getattr(rule, "basis", None)
+        terms = features if basis is None else basis.apply(features)
+        with np.errstate(all="ignore"):
+            scores = terms.floats @ self.coef_.T + self.intercept_
+        if not isinstance(rule, ArgmaxClassifier):
+            signs = (rule if basis is None else rule.output).signs(terms)
+            return np.where(np.sign(scores[:, 0]) == signs, scores[:, 0], signs * np.finfo(float).tiny)
+        scores[:, self._places] = np.nan_to_num(scores[:, self._places]).clip(-1e308, 1e308)
+        winners = self._places[rule.winners(features)[0]]
+        moved = np.flatnonzero(scores.argmax(axis=1) != winners)
+        scores[moved, winners[moved]] = np.nextafter(scores[moved].max(axis=1), np.inf)
+        return scores
+
+
+def _exact(X: Any, checked: Array) -> ExactMatrix:
+    """Validation gives a frame's columns one type, which would change float32 cells and long integers."""
+    return to_matrix(X if hasattr(X, "columns") else checked)
+
+
+def _floats(numbers: Iterable[Exact]) -> Floats:
+    return np.array(
+        [float(exact) if abs(exact) < 1e308 else math.inf * (1 if exact > 0 else -1) for exact in numbers]
+    )
+
+
+def _unproved(result: Result[Any]) -> str:
+    errors, lower = (f"{float(Fraction(end)):.12g}" for end in (result.errors, result.lower_bound))
+    advice = "raise time_limit, or use fewer features"
+    if result.status == "heuristic":
+        advice = "the fit finished, and result_ says what is proved"
+    return f"the optimum is not proved: {errors} errors, against a lower bound of {lower}; {advice}"

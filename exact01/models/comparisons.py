@@ -1,0 +1,79 @@
+"""The arg-max model as linear inequalities: a row is right when its class outscores each other class."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from exact01.base.arrays import Array, BigInts, Bools, Floats, Ints
+from exact01.base.limits import Limits
+from exact01.base.signs import clear_denominators, scaled_floats
+from exact01.exact.rows import Direction, Rows
+from exact01.linear.polish import polish
+
+
+class Comparisons:
+    """A direction holds the weights of every class but the first, whose score is zero. No point is zero.
+
+    Comparison `i * (count - 1) + t` sets point i's own class against `rivals[i, t]`.
+    """
+
+    def __init__(self, points: Rows, codes: Ints, count: int) -> None:
+        self.points, self.codes, self.count = points, codes, count
+        others = np.array([[other for other in range(count) if other != own] for own in range(count)])
+        self.rivals = others[codes]
+        everything = np.arange(self.rivals.size)
+        floats = self._spread(everything, points.floats[self.owners(everything)])
+        self.rows = Rows(floats, self._integers)
+
+    def owners(self, comparisons: Ints) -> Ints:
+        return comparisons // (self.count - 1)
+
+    def of(self, chosen: Bools) -> Ints:
+        """The comparisons of the chosen points."""
+        return np.flatnonzero(np.repeat(chosen, self.count - 1))
+
+    def _integers(self, chosen: Ints) -> BigInts:
+        return self._spread(chosen, self.points.integers(self.owners(chosen)))
+
+    def _spread(self, chosen: Ints, cells: Array) -> Array:
+        blocks = np.zeros((len(chosen), self.count, self.points.width), cells.dtype)
+        places = np.arange(len(chosen))
+        blocks[places, self.codes[self.owners(chosen)]] = cells
+        blocks[places, self.rivals.ravel()[chosen]] = -cells
+        return blocks[:, 1:].reshape(len(chosen), (self.count - 1) * self.points.width)
+
+    def wrong(self, direction: Sequence[int]) -> Bools:
+        return (self.rows.signs(direction).reshape(self.rivals.shape) <= 0).any(axis=1)
+
+    def leads(self, direction: Sequence[int]) -> Floats:
+        """About how far each point's own class is ahead of each rival. It only guides."""
+        with np.errstate(all="ignore"):
+            return np.nan_to_num(self.rows.floats @ scaled_floats(direction)).reshape(self.rivals.shape)
+
+    def polished(self, direction: Direction, limits: Limits) -> list[tuple[Fraction, ...]]:
+        """Each class's terms in few digits, with no tie, and no point wrong that `direction` gets right."""
+        right = self.of(~self.wrong(direction))
+        terms = polish(self.rows.take(right), direction, False, limits)
+        short = tuple(clear_denominators([term.as_integer_ratio() for term in terms]))
+        if self._has_tie(short):
+            terms = polish(self._all_pairs(), short, False, limits)
+        width = self.points.width
+        return [(Fraction(0),) * width, *(terms[at : at + width] for at in range(0, len(terms), width))]
+
+    def _all_pairs(self) -> Rows:
+        """Every difference of two classes' scores, at every point."""
+        n = len(self.points)
+        repeated = self.points.take(np.tile(np.arange(n), self.count))
+        every = Comparisons(repeated, np.repeat(np.arange(self.count), n), self.count)
+        return every.rows.take(np.flatnonzero(every.rivals > every.codes[:, None]))
+
+    def _has_tie(self, direction: Direction) -> bool:
+        blocks = np.array([*[0] * self.points.width, *direction], object).reshape(self.count, -1)
+        return any(
+            not self.points.signs((blocks[first] - blocks[second]).tolist()).all()
+            for first in range(self.count)
+            for second in range(first)
+        )

@@ -1,0 +1,146 @@
+"""A training set with any number of classes."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import numpy as np
+
+from exact01.base.arrays import Array, Ints
+from exact01.base.dataset import Dataset, Label
+from exact01.base.errors import InputError
+from exact01.base.matrix import ExactMatrix
+from exact01.base.numbers import Exact, simplest, to_fraction
+from exact01.data.assemble import Rows, assemble
+from exact01.data.coded import Coded
+from exact01.data.labels import Classes
+from exact01.data.weights import ClassWeight, class_weights, multiply, nonzero_rows, reduce_weights
+from exact01.models.spec import Model
+
+MAX_CLASSES = 200
+
+
+@dataclass(frozen=True, eq=False)
+class MulticlassSet:
+    """Like a `Dataset`, but row i has the class `classes[codes[i]]`. Every class has a row."""
+
+    features: ExactMatrix
+    codes: Ints
+    weights: Ints
+    weight_unit: Fraction
+    feature_names: tuple[str, ...]
+    classes: tuple[Label, ...]
+    source_rows: Ints
+
+    def true_weight(self, units: int) -> Exact:
+        return simplest(int(units) * self.weight_unit)
+
+    def against_rest(self, code: int) -> Dataset:
+        names = f"not {self.classes[code]}", self.classes[code]
+        return Dataset(
+            self.features,
+            self.codes == code,
+            self.weights,
+            self.weight_unit,
+            self.feature_names,
+            names,
+            self.source_rows,
+        )
+
+    def digest(self) -> str:
+        first = self.against_rest(0).digest().encode()
+        return hashlib.sha256(first + self.codes.astype("<i8").tobytes()).hexdigest()
+
+    def merged(self) -> MulticlassSet:
+        """Equal rows as one, in an order that does not depend on the order given."""
+        rows, weights = merged_points(self.features, self.codes, self.weights)
+        divisor = int(np.gcd.reduce(weights))
+        return replace(
+            self,
+            features=self.features.take_rows(rows),
+            codes=self.codes[rows],
+            weights=weights // divisor,
+            weight_unit=self.weight_unit * divisor,
+            source_rows=self.source_rows[rows],
+        )
+
+
+def training_data(
+    rows: Rows, model: Model, positive: object, class_weight: ClassWeight
+) -> Dataset | MulticlassSet:
+    if not model.multiclass:
+        return assemble(rows, positive, class_weight)[0]
+    if positive is not None:
+        raise InputError("positive sets one label against all others, so it cannot go with multiclass")
+    return multiclass_set(rows, class_weight)
+
+
+def row_weights(rows: Rows, class_weight: ClassWeight) -> Coded:
+    """Each row's weight times that of its class, where every label is a class."""
+    keys, names, codes = rows.labels
+    weights = rows.weights or Coded([Fraction(1)], np.zeros(len(codes), np.int64))
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        counts = np.bincount(codes[nonzero_rows(weights)], minlength=len(keys)).tolist()
+        present = max(1, sum(map(bool, counts)))
+        factors = [Fraction(sum(counts), present * max(count, 1)) for count in counts]
+        weights = multiply(weights, Coded(factors, codes))
+    elif class_weight is not None:
+        # Naming a negative class leaves no "rest", so each label takes its own factor.
+        any_two = Classes(keys[0], keys[-1], (names[-1], names[0]))
+        weights = multiply(weights, class_weights(class_weight, rows.labels, any_two, None))
+    return weights
+
+
+def multiclass_set(rows: Rows, class_weight: ClassWeight) -> MulticlassSet:
+    """Multiply the weights, drop the rows that weigh nothing, and sort the classes that remain."""
+    keys, names, codes = rows.labels
+    units, unit = reduce_weights(row_weights(rows, class_weight))
+    kept = np.flatnonzero(units)
+    used = np.unique(codes[kept]).tolist()
+    if len(used) > MAX_CLASSES:
+        raise InputError(
+            f"found {len(used):,} labels, and at most {MAX_CLASSES} are allowed: check the label column"
+        )
+    as_text = any(isinstance(keys[code], str) for code in used)
+    used.sort(key=lambda code: str(names[code]) if as_text else keys[code])
+    places = np.zeros(len(keys), np.int64)
+    places[used] = np.arange(len(used))
+    return MulticlassSet(
+        rows.features.take_rows(kept),
+        places[codes[kept]],
+        units[kept],
+        unit,
+        rows.feature_names,
+        tuple(names[code] for code in used),
+        rows.source_rows[kept],
+    )
+
+
+def point_numbers(features: ExactMatrix) -> Ints:
+    """For each row, the rank of its point among the distinct points."""
+    keys = [features.floats + 0.0]
+    for cells in features.spelled.values():
+        keys.append(
+            np.unique(np.array([to_fraction(cell) for cell in cells], object), return_inverse=True)[1]
+        )
+    table = np.column_stack([*keys, np.zeros(features.shape[0])])
+    return np.unique(table, axis=0, return_inverse=True)[1].reshape(-1)
+
+
+def merged_points(features: ExactMatrix, labels: Array, weights: Ints) -> tuple[Ints, Ints]:
+    """One row for each distinct point and label, and the total weight of the rows that it stands for."""
+    keys = point_numbers(features) * (int(labels.max()) + 1) + labels
+    _, rows, groups = np.unique(keys, return_index=True, return_inverse=True)
+    totals = np.zeros(len(rows), np.int64)
+    np.add.at(totals, groups, weights)
+    return rows, totals
+
+
+def unavoidable(features: ExactMatrix, labels: Array, weights: Ints) -> int:
+    """The weight that every classifier gets wrong, because equal points have different labels."""
+    rows, totals = merged_points(features, labels, weights)
+    heaviest = np.zeros(len(rows), np.int64)
+    np.maximum.at(heaviest, point_numbers(features.take_rows(rows)), totals)
+    return int(totals.sum() - heaviest.sum())

@@ -1,0 +1,97 @@
+"""The result of a model, with what its proof does and does not cover."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from exact01.base.dataset import Label
+from exact01.base.numbers import Exact, exact_text, json_number
+from exact01.base.result import Result, Status
+from exact01.base.rules import LinearClassifier
+from exact01.base.text import listed, printable
+
+
+@dataclass(frozen=True)
+class Part:
+    """The errors and the proved bound of one search within a model."""
+
+    status: Status
+    errors: Exact
+    lower_bound: Exact
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "status": self.status,
+            "errors": json_number(self.errors),
+            "lower_bound": json_number(self.lower_bound),
+        }
+
+    def __str__(self) -> str:
+        verdict = (
+            "proved" if self.status == "optimal" else f"unproved (at least {exact_text(self.lower_bound)})"
+        )
+        return f"{exact_text(self.errors)} wrong, {verdict}"
+
+
+@dataclass(frozen=True)
+class Level(Part):
+    """The best classifier on at most `max_features` features."""
+
+    max_features: int
+    classifier: LinearClassifier
+
+    @property
+    def selected(self) -> tuple[str, ...]:
+        named = zip(self.classifier.feature_names, self.classifier.weights, strict=True)
+        return tuple(name for name, weight in named if weight)
+
+    def to_dict(self) -> dict[str, Any]:
+        found = {"selected": list(self.selected), **self.classifier.to_dict()}
+        return {"max_features": self.max_features, **super().to_dict(), **found}
+
+
+@dataclass(frozen=True)
+class OneClass(Part):
+    """One class against the rest."""
+
+    label: Label
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"class": self.label, **super().to_dict()}
+
+
+@dataclass(frozen=True, repr=False)
+class ModelResult(Result[Any]):
+    """`status` and `lower_bound` speak of the whole model that `model` describes, never of a part of it."""
+
+    model: str = ""
+    path: tuple[Level, ...] = ()
+    output_layer: Part | None = None
+    against_rest: tuple[OneClass, ...] = ()
+
+    def lines(self, first_row: int = 0) -> dict[str, str]:
+        lines = {"model": printable(self.model), **super().lines(first_row)}
+        time = lines.pop("time")
+        if self.status == "optimal":
+            lines["status"] = "optimal (no classifier of this model does better)"
+        if self.path:
+            lines["by features"] = "\n".join(
+                f"{level.max_features}: {level}: {listed(level.selected) or 'none'}" for level in self.path
+            )
+        if self.output_layer is not None:
+            scope = "a proof covers this layer only: other units may do better"
+            lines["output layer"] = f"{self.output_layer}\n{scope}"
+        if self.against_rest:
+            parts = [printable(f"{part.label} against the rest: {part}") for part in self.against_rest]
+            scope = ["these were solved one by one, so they are not jointly optimal in general"]
+            lines["each class"] = "\n".join(parts + scope * (self.status != "optimal"))
+        return lines | {"time": time}
+
+    def to_dict(self) -> dict[str, Any]:
+        parts = {
+            "path": [level.to_dict() for level in self.path],
+            "output_layer": self.output_layer and self.output_layer.to_dict(),
+            "against_rest": [part.to_dict() for part in self.against_rest],
+        }
+        return super().to_dict() | {"model": self.model} | {key: part for key, part in parts.items() if part}
