@@ -23,6 +23,9 @@ SAFE_DIGITS = 15
 SAFE_INTEGER = 2**53
 # A bytes array is as wide as its longest cell, so past this width Fractions take less memory.
 MAX_SPELLED_WIDTH = 64
+# Checking that a long cell is its double's shortest decimal costs twice as much as reading it. Past this
+# many in a column, keeping their text is cheaper, and as exact.
+MAX_CHECKED_CELLS = 100_000
 TICKS_PER_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9, "ps": 10**12, "fs": 10**15, "as": 10**18}
 
 
@@ -66,7 +69,7 @@ def decimal_column(cells: Array, *, ratios: bool = False) -> Column:
     """The exact values of an array of unpadded text."""
     floats = np.empty(len(cells))
     lengths = np.strings.str_len(cells)
-    shortest = True
+    shortest = (lengths > SAFE_DIGITS).sum() <= MAX_CHECKED_CELLS or lengths.max() > MAX_SPELLED_WIDTH
     for begin in range(0, len(cells), CHUNK):
         part = slice(begin, begin + CHUNK)
         texts = cells[part].tolist()

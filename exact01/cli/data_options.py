@@ -5,9 +5,11 @@ from __future__ import annotations
 import argparse
 import shlex
 from typing import TYPE_CHECKING, Any
+import re
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from exact01.data.delimited import Dialect
+    from exact01.data.dialect import Dialect
     from exact01.data.selection import Selection
 
 DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -25,12 +27,11 @@ _READING: dict[str, tuple[object, tuple[type, ...]]] = {
     "decimal_comma": (False, (bool,)),
 }
 READING_DEFAULTS = {name: default for name, (default, _) in _READING.items()}
+DATA_HELP = "a CSV, xlsx, ARFF, KEEL or LIBSVM file, - for standard input, or a bundled instance"
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "data", metavar="DATA", help="a CSV or TSV file, - for standard input, or a bundled instance"
-    )
+    parser.add_argument("data", metavar="DATA", help=DATA_HELP)
     group = parser.add_argument_group("columns", "COL is a name or, failing that, a position from 1.")
     group.add_argument("--label", metavar="COL", help="the label column (default: the last)")
     group.add_argument(
@@ -41,6 +42,18 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--drop", metavar="A,B", type=split_list, action="extend", help="leave these columns out"
+    )
+    group.add_argument(
+        "--categorical",
+        metavar="A,B",
+        type=split_list,
+        action="extend",
+        help="take these columns as categories, whatever they hold",
+    )
+    group.add_argument(
+        "--match-case",
+        action="store_true",
+        help="keep apart labels and categories that differ in case or spaces",
     )
     group.add_argument(
         "--missing",
@@ -55,7 +68,10 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
         type=parse_class_weight,
         help="give both classes the same total, or multiply the rows labelled V by W",
     )
+    add_format_options(parser)
 
+
+def add_format_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("file format")
     group.add_argument(
         "--header",
@@ -63,7 +79,36 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
         help="whether the first row names the columns (default: detected)",
     )
     group.add_argument("--delimiter", metavar="C", help="one character, tab or space (default: detected)")
-    group.add_argument("--decimal-comma", action="store_true", help="read 1,5 as one and a half")
+    group.add_argument(
+        "--decimal-comma",
+        action=argparse.BooleanOptionalAction,
+        help="whether 1,250 has a decimal mark or groups thousands (default: detected)",
+    )
+    group.add_argument(
+        "--skip-lines",
+        metavar="N,A-B",
+        type=parse_lines,
+        action="extend",
+        help="ignore these lines of the file, counted from 1",
+    )
+    group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook, by name or position from 1")
+    group.add_argument(
+        "--encoding", metavar="NAME", help="the text encoding, such as cp1251 (default: detected)"
+    )
+
+
+def parse_lines(text: str) -> list[range]:
+    """
+    >>> parse_lines("1-3,9")
+    [range(1, 4), range(9, 10)]
+    """
+    spans = []
+    for item in text.split(","):
+        found = re.fullmatch(r"([1-9][0-9]{0,9})(?:-([0-9]{1,10}))?", item.strip())
+        if not found or int(found[2] or found[1]) < int(found[1]):
+            raise argparse.ArgumentTypeError(f"expected line numbers from 1, such as 2 or 1-3,9: {text!r}")
+        spans.append(range(int(found[1]), int(found[2] or found[1]) + 1))
+    return spans
 
 
 def split_list(text: str) -> list[str]:
@@ -97,9 +142,17 @@ def parse_class_weight(text: str) -> str | dict[str, str]:
 
 
 def dialect_from(args: argparse.Namespace) -> Dialect:
-    from exact01.data.delimited import Dialect
+    from exact01.data.dialect import Dialect
 
-    return Dialect(DELIMITER_NAMES.get(args.delimiter, args.delimiter), args.header, args.decimal_comma)
+    return Dialect(
+        delimiter=DELIMITER_NAMES.get(args.delimiter, args.delimiter),
+        header=args.header,
+        decimal_comma=args.decimal_comma,
+        skip_lines=tuple(args.skip_lines or ()),
+        sheet=args.sheet,
+        encoding=args.encoding,
+        match_case=getattr(args, "match_case", False),
+    )
 
 
 def selection_from(args: argparse.Namespace) -> Selection:
@@ -113,6 +166,7 @@ def selection_from(args: argparse.Namespace) -> Selection:
         weights=args.weights,
         class_weight=args.class_weight,
         missing=args.missing,
+        categorical=args.categorical or (),
     )
 
 

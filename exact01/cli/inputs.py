@@ -11,7 +11,8 @@ from exact01.base.errors import InputError
 from exact01.base.text import counted, listed, quoted
 from exact01.cli.console import note
 from exact01.cli.data_options import dialect_from, selection_from
-from exact01.data.delimited import Dialect, read_delimited
+from exact01.data.delimited import read_delimited
+from exact01.data.dialect import Dialect
 from exact01.data.instances import catalogue, instance_csv
 from exact01.data.reader import Reading, held_out_set, read_table, training_set
 from exact01.data.table import Table
@@ -45,7 +46,9 @@ def open_table(data: str, dialect: Dialect, expected: Collection[str]) -> Table:
     is_file = os.path.exists(data) and not os.path.isdir(data)
     if data == "-" or is_file or (os.path.exists(data) and data not in catalogue()):
         return read_table(data, dialect, expected)
-    return read_delimited(instance_csv(data).encode(), data, Dialect(delimiter=",", header=True))
+    return read_delimited(
+        instance_csv(data).encode(), data, Dialect(",", True, match_case=dialect.match_case)
+    )
 
 
 def describe(reading: Reading) -> Iterator[str]:
@@ -53,9 +56,9 @@ def describe(reading: Reading) -> Iterator[str]:
     n, d = dataset.features.shape
     header = "" if table.has_header else " (no header)"
     yield f"read {table.source}{header}: {counted(n, 'row')}, {counted(d, 'feature')}"
-    yield from table.notes
+    yield from (*table.notes, *reading.notes)
     if table.has_row_names and 0 not in (*reading.roles.features, reading.roles.label, reading.roles.weights):
-        yield "left out column 1, which has no name and looks like row names"
+        yield "left out column 1, which looks like row names"
     if reading.incomplete:
         yield f"left out {counted(reading.incomplete, 'row')} with a missing value"
     if weightless := len(table) - reading.incomplete - n:

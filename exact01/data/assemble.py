@@ -13,6 +13,7 @@ from exact01.base.errors import InputError
 from exact01.base.matrix import ExactMatrix
 from exact01.data.coded import Coded
 from exact01.data.labels import Classes, Labels, choose_classes
+from exact01.data.schema import Schema
 from exact01.data.weights import ClassWeight, class_weights, multiply, nonzero_rows, reduce_weights
 
 
@@ -25,6 +26,8 @@ class Rows:
     labels: Labels
     weights: Coded | None
     source_rows: Ints
+    schema: Schema | None = None  # for rows from a file
+    notes: tuple[str, ...] = ()
 
 
 def assemble(rows: Rows, positive: object, class_weight: ClassWeight) -> tuple[Dataset, Classes]:

@@ -26,6 +26,10 @@ def encode(cells: Array) -> Coded:
     if cells.dtype.kind in "biufmM":
         distinct = np.unique(cells)
         return Coded(list(distinct), distinct.searchsorted(cells))
+    if cells.dtype.kind == "T":
+        texts = cells.tolist()
+        places = {text: code for code, text in enumerate(dict.fromkeys(texts))}
+        return Coded(list(places), np.fromiter(map(places.__getitem__, texts), np.int64, len(texts)))
     # Equal objects of different types may say different numbers: float32(0.1) and its double do.
     index: dict[tuple[type, Any], int] = {}
     codes = np.empty(len(cells), np.int64)

@@ -17,10 +17,12 @@ from exact01.base.errors import InputError
 from exact01.base.numbers import Exact, exact_text, simplest, to_fraction
 from exact01.base.scalars import DECIMAL, INFINITE, MISSING_WORDS, CellError, describe_missing, exact_number
 from exact01.base.text import listed, quoted
-from exact01.data.coded import encode
+from exact01.data.coded import Coded, encode
+from exact01.data.folding import find_text
 
 # What makes two labels the same: `1`, `1.0` and `+1` share a key.
 Key = Exact | str
+MAX_SPELLINGS = 200  # more labels than this are a regression target
 
 
 class Labels(NamedTuple):
@@ -65,9 +67,12 @@ def label_key(label: object) -> Key:
     return simplest(exact_number(text)) if DECIMAL.fullmatch(text) else text
 
 
-def read_labels(cells: Array, *, from_file: bool = False) -> Labels:
+def read_labels(cells: Array) -> Labels:
+    return group_labels(encode(cells), from_file=False)
+
+
+def group_labels(coded: Coded, *, from_file: bool) -> Labels:
     """Group equal labels. Numeric text becomes a number only `from_file`, where all cells are text."""
-    coded = encode(cells)
     index: dict[Key, int] = {}
     names: list[Label] = []
     merged = []
@@ -82,6 +87,27 @@ def read_labels(cells: Array, *, from_file: bool = False) -> Labels:
         merged.append(index[key])
     codes = coded.codes if len(names) == len(merged) else np.array(merged)[coded.codes]
     return Labels(list(index), names, codes)
+
+
+def label_spellings(labels: Labels, cells: Array) -> dict[str, str]:
+    """How a file first wrote each label. Words keep the spelling that they were merged into."""
+    if len(labels.keys) > MAX_SPELLINGS:
+        return {}
+    spellings = {}
+    for code, name in enumerate(labels.names):
+        text = cells[int(np.argmax(labels.codes == code))]
+        spellings[str(name)] = text if DECIMAL.fullmatch(text) else str(name)
+    return spellings
+
+
+def respell(labels: Labels, known: Sequence[Label]) -> Labels:
+    """Take a label that differs from a `known` one only in case or spaces as that one."""
+    words = [label for label in known if isinstance(label, str)]
+    places = [find_text(key, words) if isinstance(key, str) else None for key in labels.keys]
+    names = [
+        name if place is None else words[place] for name, place in zip(labels.names, places, strict=True)
+    ]
+    return group_labels(Coded(names, labels.codes), from_file=True)
 
 
 def choose_classes(labels: Labels, positive: object = None, used: Bools | None = None) -> Classes:
@@ -116,6 +142,8 @@ def find_label(keys: Sequence[Key], names: Sequence[Label], label: object, optio
     try:
         return keys.index(label_key(label))
     except ValueError:
+        if (close := find_text(str(label), [str(key) for key in keys])) is not None:
+            return close
         known = listed([quoted(name) for name in names])
         raise InputError(f"{option}: no row has the label {quoted(label)}; the labels are {known}") from None
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from exact01.base.errors import InputError
-from exact01.base.text import counted, quoted
+from exact01.base.text import quoted
 from exact01.data.table import Table
 from exact01.data.weights import ClassWeight
 
@@ -25,6 +25,7 @@ class Selection:
     weights: ColumnName | None = None
     class_weight: ClassWeight = None
     missing: str = "error"
+    categorical: Sequence[ColumnName] = ()
 
     def __post_init__(self) -> None:
         if self.missing not in ("error", "drop"):
@@ -32,8 +33,8 @@ class Selection:
 
     def mentioned(self) -> set[str]:
         """The column names that the user expects to find."""
-        columns = [self.label, self.weights, *(self.features or ()), *self.drop]
-        return {column for column in columns if isinstance(column, str)}
+        columns = [self.label, self.weights, *(self.features or ()), *self.drop, *self.categorical]
+        return {column for column in columns if isinstance(column, str) and not column.isdigit()}
 
 
 class Roles(NamedTuple):
@@ -42,16 +43,17 @@ class Roles(NamedTuple):
     features: tuple[int, ...]
     label: int
     weights: int | None
+    categorical: frozenset[int] = frozenset()
 
 
 def assign_roles(table: Table, selection: Selection) -> Roles:
-    label = len(table.names) - 1 if selection.label is None else table.find(selection.label)
+    usual = len(table.names) - 1 if table.label is None else table.label
+    label = usual if selection.label is None else table.find(selection.label)
     weights = None if selection.weights is None else table.find(selection.weights)
     dropped = {table.find(column) for column in selection.drop}
     if selection.features is None:
-        features = [
-            index for index in range(table.has_row_names, len(table.names)) if index not in (label, weights)
-        ]
+        others = {label, weights, *table.unused}
+        features = [index for index in range(table.has_row_names, len(table.names)) if index not in others]
     else:
         features = [table.find(column) for column in selection.features]
 
@@ -67,21 +69,5 @@ def assign_roles(table: Table, selection: Selection) -> Roles:
     if len(set(features)) < len(features):
         twice = next(index for index in features if features.count(index) > 1)
         raise InputError(f"the feature {quoted(table.names[twice])} is listed twice")
-    return Roles(tuple(index for index in features if index not in dropped), label, weights)
-
-
-def match_roles(table: Table, training: Table, roles: Roles) -> Roles:
-    """The training features and label in another table: by name if both have a header, else by position."""
-    if not (table.has_header and training.has_header):
-        if len(table.names) != len(training.names):
-            raise InputError(
-                f"{table.source} has {counted(len(table.names), 'column')} and {training.source} has "
-                f"{len(training.names)}: without a header in both, they must have the same columns"
-            )
-        return Roles(roles.features, roles.label, None)
-    wanted = [training.names[index] for index in (*roles.features, roles.label)]
-    for name in wanted:
-        if name not in table.names:
-            raise InputError(f"{table.source} has no column {quoted(name)}, which the training data uses")
-    *features, label = (table.names.index(name) for name in wanted)
-    return Roles(tuple(features), label, None)
+    categorical = frozenset(table.find(column) for column in selection.categorical)
+    return Roles(tuple(index for index in features if index not in dropped), label, weights, categorical)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from exact01.base.arrays import Array, Ints
 from exact01.base.errors import InputError
 from exact01.base.text import counted, listed, quoted
+from exact01.data.dialect import Dialect
+from exact01.data.folding import find_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,8 +22,13 @@ class Table:
     lines: Ints  # the line of the file on which each row ends, from 1
     has_header: bool
     has_row_names: bool = False  # the first column is an index, as R and pandas write it
-    decimal_comma: bool = False
+    dialect: Dialect = field(default_factory=Dialect)
     notes: tuple[str, ...] = ()
+    # What a format declares about its columns.
+    label: int | None = None
+    unused: frozenset[int] = frozenset()  # no features unless asked for
+    is_numeric: Mapping[int, bool] = field(default_factory=dict)
+    is_sparse: bool = False  # a column that is never mentioned is all zeros
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -32,6 +40,8 @@ class Table:
             return self.names.index(text)
         if text.isascii() and text.isdigit() and len(text) < 10 and 1 <= int(text) <= len(self.names):
             return int(text) - 1
+        if (close := find_text(text, self.names)) is not None:
+            return close
         if self.has_header:
             known = f"its columns are {listed([quoted(name) for name in self.names], 20)}"
         else:

@@ -31,6 +31,13 @@ def test_random_decimals_keep_their_value_and_are_spelled_only_if_they_must_be()
         assert (column.spelled is None) == (Decimal(text) == Decimal(repr(float(text))))
 
 
+def test_many_long_cells_are_kept_as_text_without_a_check(monkeypatch):
+    monkeypatch.setattr("exact01.base.columns.MAX_CHECKED_CELLS", 1)
+    texts = ["0.30000000000000004", "-1.0000000000000002", "0"]
+    assert read(texts).spelled is not None
+    assert values(read(texts)) == [Fraction(text) for text in texts]
+
+
 def test_a_long_cell_in_a_late_chunk_is_kept():
     column = read(["0.5"] * CHUNK + ["0e99999999999999999999", "9007199254740993"])
     assert values(column)[-3:] == [Fraction(1, 2), 0, 9007199254740993]

@@ -1,10 +1,11 @@
 import pytest
 
 from exact01 import InputError
-from exact01.data.delimited import Dialect
+from exact01.data.dialect import Dialect
 from exact01.data.reader import read_dataset, read_table
 
 NUMERIC = "".join(f"{row}.5,7,{row % 2}\n" for row in range(12))
+TEXT = "red,y\nblue,n\nred,n\n" * 2
 WORDS = NUMERIC.replace(",0\n", ",n\n").replace(",1\n", ",y\n")
 
 
@@ -15,6 +16,9 @@ WORDS = NUMERIC.replace(",0\n", ",n\n").replace(",1\n", ",y\n")
         ("a,b,y\n" + WORDS, True),
         ("gdp,inf,label\n" + NUMERIC, True),
         ("x,label\nNaN,a\n", True),
+        ("colour,label\n" + TEXT, True),
+        (TEXT, False),
+        ("Red,Y\n" + TEXT, False),
         (NUMERIC, False),
         (WORDS, False),
         ("1,yes\n", False),
@@ -35,6 +39,7 @@ def test_clear_cases(write, text, has_header):
         "2019,2020,label\n" + WORDS,
         "0,1,2\n" + NUMERIC,
         "1,2,3\n" + WORDS,
+        "colour,y\n" + TEXT,
         "oops,yes\n1,no\n2,yes\n",
     ],
 )

@@ -46,7 +46,11 @@ def test_missing_values_drop_a_row_only_in_columns_that_are_used(write):
         ("a,y\n1e999999999,0\n", {}, "row 1.*out of range"),
         ("a,y\n1,1e999999999\n", {}, "row 1.*column 2.*out of range"),
         ("a,y\n1,0\n2,\n", {}, "row 2.*column 2.*empty"),
-        ("a,y\nred,0\nblue,1\n", {}, "--drop 1"),
+        (
+            "a,b,y\n1,2,0\n1,?,1\n,NA,1\n",
+            {},
+            r"row 2.*column 2.*3 missing values \(1 in 'a', 2 in 'b'\).*2 rows",
+        ),
         ("a,w,y\n1,1,0\n2,-1,1\n", {"weights": "w"}, "row 2.*column 2.*negative"),
         (TABLE, {"label": "z"}, "no column 'z': its columns are 'id', 'y'"),
         (TABLE, {"label": "0"}, "no column '0'"),
@@ -78,7 +82,7 @@ def held_out(write):
     return read
 
 
-@pytest.mark.parametrize("text", ["y,note,b,a\nno,hello,6,5\n", "5,6,no\n"])
+@pytest.mark.parametrize("text", ["y,note,b,a\nno,hello,6,5\n", "5,6,no\n", "B;A;Y\n6,0;5;NO\n"])
 def test_held_out_rows_use_the_training_columns_and_classes(held_out, text):
     dataset = held_out(text)
     assert (cells(dataset.features), dataset.is_positive.tolist()) == ([[5, 6]], [False])
@@ -93,8 +97,9 @@ def test_a_new_label_joins_the_rest(held_out):
     ("text", "message"),
     [
         ("a,c,y\n1,2,no\n", "no column 'b'"),
-        ("1,no\n", "same columns"),
-        ("a,b,y\n1,2,no\n1,2,Yes\n", "test.csv, row 2.*'Yes' is not one of the training classes"),
+        ("1,2,3,no\n", "same columns"),
+        ("a,b\n1,2\n", "no column 'y'"),
+        ("a,b,y\n1,2,no\n1,2,maybe\n", "test.csv, row 2.*'maybe' is not one of the training classes"),
     ],
 )
 def test_held_out_rows_that_do_not_match(held_out, text, message):

@@ -1,0 +1,99 @@
+"""Columns of text as 0/1 features, and the columns that only look like features."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+
+from exact01.base.arrays import Floats, Ints
+from exact01.base.columns import Column
+from exact01.base.errors import InputError
+from exact01.base.numbers import exact_text
+from exact01.base.scalars import DECIMAL, exact_number
+from exact01.base.text import listed, quoted
+from exact01.data.coded import Coded
+from exact01.data.folding import fold
+from exact01.data.header import is_word
+from exact01.data.schema import Input
+
+_AMOUNT = r"[-+−(]?\d[\d.,'’_\s]*(?:[eE][+-]?\d+)?\)?"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+# Amounts, dates and times. As categories they would lose their order and give a wrong answer quietly.
+QUANTITY = re.compile(
+    rf"[-+−(]?(?:[$€£¥₹']|R\$|(?:USD|EUR|GBP|CHF)\s)?\s*{_AMOUNT}\s*(?!(?:st|nd|rd|th)$)(?:[%‰$€£¥₹-]|[^\W\d_][\w/°]*|°\w?)?"
+    r"|\d+/\d+|\d{4}-\d\d|\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?:[T\s].*)?|\d+:\d\d.*"
+    rf"|(?:\d\d?[-\s])?{_MONTH}[-\s]\d[\d,\s-]*",
+    re.IGNORECASE,
+)
+ID_NAME = re.compile(r"(?i:(^|[\W_])(id|index|key|no|nr|row)$|^id[\W_]|^#$|^unnamed)|[a-z]I[Dd]$")
+# Below this many rows, a column of distinct values is no surprise.
+ENOUGH_ROWS = 10
+
+
+def check_categories(column: Coded, position: int) -> None:
+    """Raise a `CellError` if a column of text is better explained as something other than categories."""
+    values, n = column.values, len(column.codes)
+    advice = (
+        f"leave the column out with --drop {position}, or say --categorical {position} if it holds categories"
+    )
+    quantities = [code for code, value in enumerate(values[:1000]) if QUANTITY.fullmatch(value[:100])]
+    if 2 * len(quantities) > len(values[:1000]):
+        value = quoted(values[quantities[0]])
+        problem = (
+            f"{value} looks like an amount or a date, but is not a plain number. Write it as one, {advice}"
+        )
+        raise column.error_at(quantities[0], problem)
+    if n >= ENOUGH_ROWS and len(values) > (0.5 if n >= 4 * ENOUGH_ROWS else 0.9) * n:
+        problem = f"the column looks like an ID or free text, with {len(values):,} values in {n:,} rows"
+        raise column.error_at(0, f"{problem}: {advice}")
+    for code, value in enumerate(values):
+        if not is_word(value):
+            raise column.error_at(
+                code, f"{quoted(value)} is a number in a column of text: correct it, {advice}"
+            )
+
+
+def canonical_numbers(column: Coded) -> Coded:
+    """Make `1`, `1.0` and `+1` one category."""
+    index: dict[str, int] = {}
+    merged = []
+    for code, value in enumerate(column.values):
+        try:
+            text = exact_text(exact_number(value)) if DECIMAL.fullmatch(value) else value
+        except InputError as error:
+            raise column.error_at(code, error) from None
+        merged.append(index.setdefault(text, len(index)))
+    return Coded(list(index), np.array(merged, np.int64)[column.codes])
+
+
+def category_codes(column: Coded, known: Input, match_case: bool) -> Ints:
+    """Each row's position among the known categories. Raises `CellError` at one that training never saw."""
+    categories = known.categories or ()
+    key = str if match_case else fold
+    positions = {key(category): position for position, category in enumerate(categories)}
+    for code, value in enumerate(column.values):
+        if key(value) not in positions:
+            seen = listed([quoted(category) for category in categories], 8)
+            raise column.error_at(
+                code, f"the category {quoted(value)} did not occur in training, only {seen}"
+            )
+    return np.array([positions[key(value)] for value in column.values], np.int64)[column.codes]
+
+
+def indicators(codes: Ints, known: Input) -> list[Column]:
+    count = len(known.categories or ())
+    return [
+        Column((codes == position).astype(np.float64))
+        for position in range(count - len(known.indicated), count)
+    ]
+
+
+def looks_like_id(name: str, is_first: bool, values: Floats) -> bool:
+    """Whether distinct whole numbers are named as an ID, count the rows, or are long and come first."""
+    is_named = bool(ID_NAME.search(name))
+    if len(values) < (3 if is_named else 2 * ENOUGH_ROWS) or not (values == np.floor(values)).all():
+        return False
+    counts_rows = bool((values[1:] > values[:-1]).all()) and values[-1] < values[0] + 2 * len(values)
+    is_long = is_first and values.min() >= 1000 and np.median(values) >= 100_000
+    return bool(counts_rows or ((is_named or is_long) and len(np.unique(values)) >= 0.9 * len(values)))
