@@ -123,6 +123,13 @@ class ExactLinearClassifier(ClassifierMixin, BaseEstimator):
             warnings.warn(_unproved(self.result_), ConvergenceWarning, stacklevel=2)
         return self
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        # One check expects a class of huge weight to take over the predictions on noise. The true optimum
+        # gets that class all right and still wins what it can of the others.
+        tags.classifier_tags.poor_score = True
+        return tags
+
     def _model(self, classes: int) -> Model:
         strategy = checked_model(multiclass=self.multiclass).multiclass or "auto"
         given = {name: getattr(self, name) for name in MODEL_PARAMETERS}

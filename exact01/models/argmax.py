@@ -1,44 +1,28 @@
-"""The exact arg-max model, by branching on conflicts under a bound from two-class problems.
+"""The exact arg-max model: best-first branching on which points are right, under the bound of `pairs`.
 
-Ask of each row only that it beat one chosen rival, and let each pair of classes have a boundary of its own.
-That relaxation falls apart into ordinary linear problems, and the sum of their optima is a lower bound. If
-the rows that it gets right can all be right in one arg-max model, the bound is attained. If not, they hold a
-conflict, and each branch gives up one of the conflict's rows and insists on those before it.
+If the relaxation charges a point only in part, the branches give it up or insist on it. Otherwise, either the
+points that it gets right can all be right in one model, which attains the bound, or they hold a conflict.
+Each branch then gives up one point of the conflict and insists on those before it.
 """
 
 from __future__ import annotations
 
 import heapq
-from itertools import combinations, count
-from typing import NamedTuple
+from itertools import count
 
 import numpy as np
 
 from exact01.base.arrays import Bools, Ints
 from exact01.exact.rows import Direction
 from exact01.exact.separability import Conflict, Separator
-from exact01.linear.bounds import Bounds
-from exact01.linear.problem import Problem
+from exact01.linear.problem import MAX_WEIGHT_SUM
 from exact01.models.comparisons import Comparisons
+from exact01.models.pairs import Node, Pairs, Relaxed
 from exact01.models.run import Run
 from exact01.models.softmax import proposals
 
-Pair = tuple[int, int]
-
-
-class Boundary(NamedTuple):
-    """A lower bound for one pair of classes, and a direction that attained it when it was last solved."""
-
-    least: int
-    direction: Direction | None
-
-
-class Node(NamedTuple):
-    """The models that get the `held` points right, charged in full for the `lost` ones."""
-
-    lost: tuple[int, ...]
-    held: tuple[int, ...]
-    boundaries: dict[Pair, Boundary]
+SCALE = 12
+SHARING_ROUNDS = 24
 
 
 class ArgmaxSearch:
@@ -48,108 +32,96 @@ class ArgmaxSearch:
         self.run, self.comparisons, self.weights = run, comparisons, weights
         self.best: Direction = (1,) * comparisons.rows.width
         self.upper, self.lower = int(weights[comparisons.wrong(self.best)].sum()), 0
-        self._rival = comparisons.rivals[:, 0]
 
     def offer(self, direction: Direction) -> None:
         wrong = int(self.weights[self.comparisons.wrong(direction)].sum())
         if wrong < self.upper:
             self.best, self.upper = direction, wrong
 
-    def _marked(self, points: tuple[int, ...]) -> Bools:
-        marks = np.zeros(len(self.weights), bool)
-        marks[list(points)] = True
-        return marks
-
-    def _pair_of(self, point: int) -> Pair:
-        own, rival = int(self.comparisons.codes[point]), int(self._rival[point])
-        return min(own, rival), max(own, rival)
-
-    def _relax(self, node: Node, floor: int) -> tuple[int, Bools] | None:
-        """The node's bound and the points that its relaxation gets right, if that is below `upper`."""
-        codes, lost, held = self.comparisons.codes, self._marked(node.lost), self._marked(node.held)
-        total = int(self.weights[lost].sum()) + sum(known.least for known in node.boundaries.values())
-        right = ~lost
-        for pair, known in node.boundaries.items():
-            if total >= self.upper:
-                return None
-            inside = (codes == pair[0]) | (codes == pair[1])
-            faces = (self._rival == pair[0]) | (self._rival == pair[1])
-            members = np.flatnonzero(inside & (held | (faces & ~lost)))
-            if not len(members):
-                continue
-            rows = self.comparisons.points.take(members, np.where(codes[members] == pair[0], 1, -1))
-            cutoff = min(self.upper - total + known.least, int(self.weights[members].sum()) + 1)
-            bounds = Bounds(Problem.of(rows, self.weights[members], held[members], cutoff))
-            bounds.prove(known.least, "argmax")
-            if known.direction is not None:
-                bounds.offer(known.direction)
-            try:
-                self.run.close(bounds)
-            finally:
-                if not node.lost:  # the root's bound holds for every model, even if it is unfinished
-                    proved = total - known.least + min(bounds.lower, bounds.upper)
-                    self.lower = max(self.lower, min(proved, self.upper))
-            if bounds.best is None:
-                return None
-            total += bounds.upper - known.least
-            node.boundaries[pair] = Boundary(bounds.upper, bounds.best)
-            right[members[rows.signs(bounds.best) <= 0]] = False
-        return (max(total, floor), right) if total < self.upper else None
+    def _prove(self, lower: int) -> None:
+        self.lower = max(self.lower, min(lower, self.upper))
 
     def _conflict(self, right: Bools) -> list[int] | None:
-        """Points among `right` that cannot all be right. If there are none, their model is offered."""
+        """Points among `right` that cannot all be right, the weakest first. Or their model is offered."""
         found = self._separator.separate(self.comparisons.of(right), self.run.limits)
-        if isinstance(found, Conflict):
-            return [int(point) for point in np.unique(self.comparisons.owners(np.array(found.rows)))]
-        self.offer(found)
-        return None
+        if not isinstance(found, Conflict):
+            self.offer(found)
+            return None
+        leads = self.comparisons.leads(self.best).min(axis=1)
+        points = np.unique(self.comparisons.owners(np.array(found.rows))).tolist()
+        return sorted(points, key=lambda point: leads[point])
 
     def _repair(self, right: Bools) -> None:
-        """Look for a better model: drop the weakest point of each conflict until none is left."""
-        right, leads = right.copy(), self.comparisons.leads(self.best).min(axis=1)
+        """Look for a better model: drop a point of each conflict until none is left."""
+        right = right.copy()
         while self.weights[~right].sum() < self.upper and (conflict := self._conflict(right)):
             self.run.step()
-            right[min(conflict, key=lambda point: leads[point])] = False
+            right[conflict[0]] = False
 
-    def _children(self, node: Node, conflict: list[int]) -> list[Node]:
-        leads = self.comparisons.leads(self.best).min(axis=1)
-        free = sorted((point for point in conflict if point not in node.held), key=lambda point: leads[point])
-        children = []
-        for place, point in enumerate(free):
-            pair = self._pair_of(point)
-            known = node.boundaries[pair]
-            eased = known._replace(least=max(0, known.least - int(self.weights[point])))
-            children.append(
-                Node((*node.lost, point), (*node.held, *free[:place]), node.boundaries | {pair: eased})
-            )
-        return children
+    def _share_out(self) -> tuple[Pairs, Node] | None:
+        """The shares with the best bound, or None if one of them proves the optimum.
+
+        Staking all on the nearest rival suits classes that barely overlap. For the others, start from equal
+        shares and move them towards the comparisons that fail.
+        """
+        comparisons, rivals = self.comparisons, self.comparisons.rivals
+        portions = np.identity(rivals.shape[1])[comparisons.leads(self.best).argmin(axis=1)]
+        fits = SCALE * (int(self.weights.sum()) + 1) * (len(self.weights) + 1) <= MAX_WEIGHT_SUM
+        failures, found = np.zeros(rivals.shape), []
+        for turn in range(SHARING_ROUNDS if fits else 1):
+            pairs = Pairs(comparisons, self.weights, portions, SCALE if fits else 1)
+            root = pairs.root()
+            if (relaxed := pairs.relax(self.run, root, self.upper, self._prove)) is None:
+                return None
+            self._repair(~relaxed.failed.any(axis=1))
+            found.append((relaxed.total, pairs, root))
+            if turn:
+                failures += np.take_along_axis(relaxed.failed, rivals, axis=1) / np.sqrt(turn)
+            portions = np.exp(failures) / np.exp(failures).sum(axis=1, keepdims=True)
+        return max(found, key=lambda entry: entry[0])[1:]
+
+    def _children(self, pairs: Pairs, node: Node, relaxed: Relaxed) -> list[Node]:
+        right = ~relaxed.failed.any(axis=1)
+        unpaid = np.where(right, 0, pairs.scale * self.weights - (pairs.shares * relaxed.failed).sum(axis=1))
+        right[list(node.lost)] = False
+        if unpaid.any():
+            self._repair(right)
+            point = int(unpaid.argmax())
+            return [pairs.losing(node, point), Node(node.lost, (*node.held, point), dict(node.boundaries))]
+        free = [point for point in self._conflict(right) or () if point not in node.held]
+        if free:
+            self._repair(right)
+        return [
+            pairs.losing(node._replace(held=(*node.held, *free[:place])), point)
+            for place, point in enumerate(free)
+        ]
+
+    def _branch(self, pairs: Pairs, root: Node) -> None:
+        ticket = count(-1, -1)
+        # The least bound first, and among equals the newest, which dives towards a model that attains it.
+        waiting = [(self.lower, 0, root)]
+        while waiting and waiting[0][0] < self.upper:
+            floor, _, node = heapq.heappop(waiting)
+            self._prove(floor)
+            self.run.step()
+            if (relaxed := pairs.relax(self.run, node, self.upper, lambda bound: None)) is None:
+                continue
+            if (bound := pairs.in_weight(relaxed.total)) > floor:
+                heapq.heappush(waiting, (bound, next(ticket), node))
+                continue
+            for child in reversed(self._children(pairs, node, relaxed)):
+                heapq.heappush(waiting, (floor, next(ticket), child))
 
     def solve(self) -> None:
         """May raise OutOfTime or KeyboardInterrupt, which leave the bounds valid."""
-        comparisons = self.comparisons
-        self._separator = Separator(comparisons.rows)
+        self._separator = Separator(self.comparisons.rows)
         if self._conflict(np.ones(len(self.weights), bool)) is None:
             return
-        self.lower = int(self.weights.min())
-        for direction in proposals(comparisons, self.weights, self.run):
+        self._prove(int(self.weights.min()))
+        for direction in proposals(self.comparisons, self.weights, self.run):
             self.offer(direction)
-        nearest = comparisons.leads(self.best).argmin(axis=1)
-        self._rival = comparisons.rivals[np.arange(len(nearest)), nearest]
-        pairs = dict.fromkeys(combinations(range(comparisons.count), 2), Boundary(0, None))
-        ticket = count()
-        # The least bound first, and among equals the newest, which dives towards a model that attains it.
-        waiting = [(self.lower, 0, Node((), (), pairs))]
-        while waiting and waiting[0][0] < self.upper:
-            floor, _, node = heapq.heappop(waiting)
-            self.lower = max(self.lower, floor)
-            self.run.step()
-            if (relaxed := self._relax(node, floor)) is None:
-                continue
-            bound, right = relaxed
-            if bound > floor and node.lost:
-                heapq.heappush(waiting, (bound, -next(ticket) - 1, node))
-            elif conflict := self._conflict(right):
-                self._repair(right)
-                for child in reversed(self._children(node, conflict)):
-                    heapq.heappush(waiting, (bound, -next(ticket) - 1, child))
+            if self.upper == self.lower:
+                return
+        if start := self._share_out():
+            self._branch(*start)
         self.lower = self.upper

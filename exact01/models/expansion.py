@@ -54,7 +54,7 @@ def classification_basis(run: Run, model: Model, data: Dataset | MulticlassSet) 
     if model.rbf is not None:
         from exact01.models.units import radial_units
 
-        return radial_units(data.features.floats, model.rbf, model.rbf_width, run.options.seed, run.step)
+        return radial_units(data.features.floats, model.rbf, model.rbf_width, run.options.seed, run)
     return fixed
 
 
@@ -63,7 +63,7 @@ def regression_basis(model: Model, X: Floats, target: Floats, weights: Floats, s
 
     fixed = fixed_basis(model, ExactMatrix(X))
     if model.rbf is not None:
-        return radial_units(X, model.rbf, model.rbf_width, seed, lambda: None)
+        return radial_units(X, model.rbf, model.rbf_width, seed)
     if model.hidden is None:
         return fixed
     wanted, shares = Standardised(target[:, None]).points, (weights / weights.sum())[:, None]

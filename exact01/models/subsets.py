@@ -50,12 +50,11 @@ class Selection:
         return Restricted(self.dataset, sorted(columns), self.signs, self.run.options.fit_intercept)
 
     def _trivial(self) -> Best:
-        """The majority class or, without an intercept, the first feature alone."""
-        part = self._on(range(0 if self.run.options.fit_intercept else min(1, self.d)))
-        choices = [(sign,) for sign in (1, -1) if -sign not in part.signs]
+        """The majority class or, without an intercept, the sum of the first features."""
+        intercept = self.run.options.fit_intercept
+        part = self._on(range(0 if intercept else self.sizes[0]))
+        choices = [(1,), (-1,)] if intercept else [tuple(sign or 1 for sign in part.signs)]
         problem = part.presolved.problem
-        if not problem.rows.width:
-            return Best(part.forced, part, ())
         direction = min(choices, key=problem.wrong_weight)
         return Best(part.forced + problem.wrong_weight(direction), part, direction)
 

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.cluster.vq import kmeans2
@@ -18,9 +19,11 @@ from scipy.special import expit
 
 from exact01.base.arrays import Floats
 from exact01.base.errors import InputError
-from exact01.base.limits import OutOfTime
 from exact01.base.text import counted
 from exact01.models.bases import RadialUnits, SigmoidUnits
+
+if TYPE_CHECKING:
+    from exact01.models.run import Run
 
 # A mean loss of the scores (n, outputs), and its gradient in them.
 Loss = Callable[[Floats], tuple[float, Floats]]
@@ -42,7 +45,7 @@ class Standardised:
             raise InputError("the features are too large or too small to learn units from; rescale them")
 
 
-def radial_units(X: Floats, count: int, width: float, seed: int, step: Callable[[], None]) -> RadialUnits:
+def radial_units(X: Floats, count: int, width: float, seed: int, run: Run | None = None) -> RadialUnits:
     """The tightest of a few k-means runs. At `width` 1 a unit falls to 1/e at the nearest other centre."""
     standard, random = Standardised(X), np.random.default_rng(seed)
     distinct = np.unique(standard.points, axis=0)
@@ -53,14 +56,17 @@ def radial_units(X: Floats, count: int, width: float, seed: int, step: Callable[
     points = standard.points[np.lexsort(standard.points.T)]
     if len(points) > KMEANS_ROWS:
         points = distinct[random.permutation(len(distinct))[:KMEANS_ROWS]]
-    runs = []
-    with warnings.catch_warnings(), suppress(OutOfTime):
+    tries = []
+    with warnings.catch_warnings(), run.stoppable() if run else nullcontext():
         warnings.filterwarnings("ignore", "One of the clusters is empty")
         for _ in range(KMEANS_STARTS):
             centres, nearest = kmeans2(points, count, 30, minit="++", seed=random)
-            runs.append((float(((points - centres[nearest]) ** 2).sum()), centres))
-            step()
-    centres = min(runs, key=lambda run: run[0])[1]
+            tries.append((float(((points - centres[nearest]) ** 2).sum()), centres))
+            if run:
+                run.step()
+    if not tries:
+        raise KeyboardInterrupt
+    centres = min(tries, key=lambda entry: entry[0])[1]
     gaps = np.sort(cdist(centres, centres), axis=1)
     reach = float(gaps[:, 1].mean()) if count > 1 else np.sqrt(X.shape[1])
     widths = standard.spread * (reach or 1.0) * width
