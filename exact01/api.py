@@ -8,21 +8,22 @@ from fractions import Fraction
 from os import PathLike
 from typing import Any
 
-from exact01.base.dataset import Dataset
 import numpy as np
 
 from exact01.base.arraylike import column_names, to_matrix, to_vector
+from exact01.base.dataset import Dataset
 from exact01.base.errors import InputError
 from exact01.base.progress import ProgressCallback
 from exact01.base.result import Result
 from exact01.base.scalars import named_number
 from exact01.base.text import counted
 from exact01.data.arrays import dataset_from_arrays, rows_from_arrays
+from exact01.data.multiclass import MulticlassSet, training_data
 from exact01.data.weights import ClassWeight
 from exact01.linear.options import Options
-from exact01.models.checks import check_search, checked_model
+from exact01.models.checks import checked_model
 from exact01.models.depth import Depth, depth_of
-from exact01.models.labelled import training_data
+from exact01.models.spec import Model
 from exact01.settings import checked_options
 
 
@@ -114,9 +115,8 @@ def solve(
         hidden=hidden,
         multiclass=multiclass,
     )
-    check_search(model, engine, start, export_model)
     rows = rows_from_arrays(X, y, sample_weight, feature_names)
-    dataset = training_data(rows, model, positive, class_weight)
+    dataset = training_data(rows, bool(model.multiclass), positive, class_weight)
     options = checked_options(
         dataset,
         fit_intercept=fit_intercept,
@@ -131,14 +131,38 @@ def solve(
         progress=progress,
     )
     weighted = sample_weight is not None or class_weight is not None
-    return solve_checked(dataset, options, hypothesis_class, delta, chosen_from, weighted)
+    return solve_checked(dataset, options, hypothesis_class, model, delta, chosen_from, weighted)
 
 
 def solve_checked(
-    dataset: Dataset, options: Options, family: Any, delta: Any, chosen_from: int | None, weighted: bool
+    data: Dataset | MulticlassSet,
+    options: Options,
+    family: Any,
+    model: Model,
+    delta: Any,
+    chosen_from: int | None,
+    weighted: bool,
 ) -> Result:
     """What `solve` and the command share, once the data and the options are checked."""
-    # Imported last, so that bad input is refused without waiting for numba.
+    # The searches are imported last, so that bad input is refused without waiting for numba.
+    if isinstance(data, Dataset) and model.is_plain:
+        return _solve_in_class(data, options, family, delta, chosen_from, weighted)
+    if not (family == "linear" or getattr(family, "name", family) == "halfspace"):
+        raise InputError(f"{model.chosen[0]} is for the class linear, and cannot go with another")
+    from exact01.models.solver import solve_model
+
+    if delta is None:
+        return solve_model(data, model, options)
+    from exact01.models.risk import model_deviation
+    from exact01.theory.risk import with_risk_bound
+
+    deviation = model_deviation(data.features, model, options.fit_intercept, delta, chosen_from, weighted)
+    return with_risk_bound(solve_model(data, model, options), deviation)
+
+
+def _solve_in_class(
+    dataset: Dataset, options: Options, family: Any, delta: Any, chosen_from: int | None, weighted: bool
+) -> Result:
     if delta is None and isinstance(family, str) and family == "linear":
         from exact01.linear.solver import solve_dataset
 
@@ -150,12 +174,9 @@ def solve_checked(
     family = as_class(family)
     if delta is None:
         return solve_class(dataset, family, options)
-    deviation = training_deviation(dataset, family, options.fit_intercept, delta, chosen_from, weighted)
+    shape = dataset.features.shape
+    deviation = training_deviation(shape, family, options.fit_intercept, delta, chosen_from, weighted)
     return with_risk_bound(solve_class(dataset, family, options), deviation)
-    # Imported last, so that bad input is refused without waiting for numba.
-    from exact01.models.solver import solve_model
-
-    return solve_model(dataset, model, options)
 
 
 def halfspace_depth(

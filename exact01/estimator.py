@@ -25,11 +25,11 @@ from exact01.base.text import quoted
 from exact01.data.arrays import rows_from_arrays
 from exact01.data.assemble import Rows
 from exact01.data.labels import Labels
+from exact01.data.multiclass import training_data
 from exact01.data.weights import TOO_FINE
-from exact01.models.checks import check_search, checked_model
+from exact01.models.checks import checked_model
 from exact01.models.classifiers import ArgmaxClassifier, BasisClassifier
 from exact01.models.coarse import coarsened, restated
-from exact01.models.labelled import training_data
 from exact01.models.spec import Model
 from exact01.settings import checked_options
 
@@ -110,7 +110,9 @@ class ExactLinearClassifier(ClassifierMixin, BaseEstimator):
         names = getattr(self, "feature_names_in_", None)
         rows = rows_from_arrays(_exact(X, checked), codes, sample_weight, names)
         # The codes are the keys, so that labels are told apart and ordered as scikit-learn does it.
-        shown = [label if isinstance(label, str | int | float) else str(label) for label in classes.tolist()]
+        shown: list[Any] = [
+            label if isinstance(label, str | int | float) else str(label) for label in classes.tolist()
+        ]
         rows = replace(rows, labels=Labels(list(range(len(classes))), shown, codes))
         self.result_ = self._solve(rows, model, self._class_weight(classes))
         self.classes_ = classes
@@ -133,9 +135,7 @@ class ExactLinearClassifier(ClassifierMixin, BaseEstimator):
     def _model(self, classes: int) -> Model:
         strategy = checked_model(multiclass=self.multiclass).multiclass or "auto"
         given = {name: getattr(self, name) for name in MODEL_PARAMETERS}
-        model = checked_model(**given, multiclass=strategy if classes > 2 else None)
-        check_search(model, self.engine)
-        return model
+        return checked_model(**given, multiclass=strategy if classes > 2 else None)
 
     def _class_weight(self, classes: Array) -> Any:
         """By code. A label that this training set lacks is passed over only if every class has its weight."""
@@ -153,12 +153,12 @@ class ExactLinearClassifier(ClassifierMixin, BaseEstimator):
         from exact01.models.solver import solve_model
 
         try:
-            data, true_weights = training_data(rows, model, None, class_weight), None
+            data, true_weights = training_data(rows, bool(model.multiclass), None, class_weight), None
         except InputError as error:
             if str(error) != TOO_FINE:
                 raise
             rounded, true_weights = coarsened(rows, class_weight)
-            data = training_data(rounded, model, None, None)
+            data = training_data(rounded, bool(model.multiclass), None, None)
         names = ("fit_intercept", "engine", "solver", "time_limit", "threads", "seed", "progress")
         result = solve_model(
             data, model, checked_options(data, **{name: getattr(self, name) for name in names})
@@ -187,9 +187,8 @@ class ExactLinearClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> Array:
         """The class of each row, by exact arithmetic. On the training data it reproduces `result_.errors`."""
-        features, rule = self._features(X), self.result_.classifier
-        chosen = rule.winners(features)[0] if isinstance(rule, ArgmaxClassifier) else rule.signs(features) > 0
-        return self.classes_[self._places[chosen.astype(np.intp)]]
+        features = self._features(X)
+        return self.classes_[self._places[self.result_.classifier.winners(features)[0]]]
 
     def decision_function(self, X: Any) -> Floats:
         """The scores as floats, moved just enough to agree with `predict` where rounding would not."""
@@ -215,7 +214,7 @@ def _exact(X: Any, checked: Array) -> ExactMatrix:
 
 def _floats(numbers: Iterable[Exact]) -> Floats:
     return np.array(
-        [float(exact) if abs(exact) < 1e308 else math.inf * (1 if exact > 0 else -1) for exact in numbers]
+        [float(exact) if -1e308 < exact < 1e308 else math.inf * (1 if exact > 0 else -1) for exact in numbers]
     )
 
 

@@ -22,8 +22,8 @@ from exact01.base.progress import ProgressCallback
 from exact01.base.rules import LinearClassifier
 from exact01.base.scalars import named_number, whole_between
 from exact01.base.text import counted, listed, quoted
+from exact01.data.multiclass import MulticlassSet
 from exact01.linear.options import ENGINES, SOLVERS, Options
-from exact01.models.labelled import MulticlassSet
 
 MAX_THREADS = 1024
 MAX_SEED = 2**63 - 1

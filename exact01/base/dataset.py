@@ -6,6 +6,8 @@ import hashlib
 from dataclasses import dataclass
 from fractions import Fraction
 
+import numpy as np
+
 from exact01.base.arrays import Bools, Ints
 from exact01.base.matrix import ExactMatrix
 from exact01.base.numbers import Exact, exact_text, simplest
@@ -27,6 +29,11 @@ class Dataset:
     feature_names: tuple[str, ...]
     classes: tuple[Label, Label]  # negative, positive
     source_rows: Ints  # where each row stood in the user's data, from 0
+
+    @property
+    def codes(self) -> Ints:
+        """Each row's place in `classes`."""
+        return self.is_positive.astype(np.int64)
 
     def true_weight(self, units: int) -> Exact:
         """A sum of `weights` in the user's own scale."""

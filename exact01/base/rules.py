@@ -33,13 +33,17 @@ class Classifier(ABC):
     def to_dict(self) -> dict[str, Any]:
         """The keys that describe the rule in a result's JSON."""
 
+    def winners(self, features: ExactMatrix) -> tuple[Ints, Bools]:
+        """For each row, the place of its predicted class in `classes`, and whether it is on the boundary."""
+        signs = self.signs(features)
+        return (signs > 0).astype(np.int64), signs == 0
+
     def predict(self, X: Any) -> Array:
         """The class of each row of `X`. A score of exactly zero gives the negative class.
 
         `X` is read as `solve` reads it, and a data frame's columns are matched by name.
         """
-        classes = label_array(self.classes)
-        return classes[(self.signs(select_features(X, self.feature_names)) > 0).astype(np.intp)]
+        return label_array(self.classes)[self.winners(select_features(X, self.feature_names))[0]]
 
 
 @dataclass(frozen=True)

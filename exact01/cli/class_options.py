@@ -53,7 +53,7 @@ def add_counting_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _open(path: str, args: argparse.Namespace) -> Table:
-    from exact01.data.delimited import Dialect
+    from exact01.data.dialect import Dialect
     from exact01.data.reader import read_table
 
     # Where there is a data file too, the format options describe that one.

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import re
 import shlex
 from typing import TYPE_CHECKING, Any
-import re
-from typing import TYPE_CHECKING
+
+from exact01.base.errors import InputError
+from exact01.base.text import quoted
 
 if TYPE_CHECKING:
     from exact01.data.dialect import Dialect
@@ -24,7 +26,12 @@ _READING: dict[str, tuple[object, tuple[type, ...]]] = {
     "class_weight": (None, (str, dict)),
     "header": (None, (bool,)),
     "delimiter": (None, (str,)),
-    "decimal_comma": (False, (bool,)),
+    "decimal_comma": (None, (bool,)),
+    "categorical": (None, (list,)),
+    "match_case": (False, (bool,)),
+    "skip_lines": (None, (list,)),
+    "sheet": (None, (str,)),
+    "encoding": (None, (str,)),
 }
 READING_DEFAULTS = {name: default for name, (default, _) in _READING.items()}
 DATA_HELP = "a CSV, xlsx, ARFF, KEEL or LIBSVM file, - for standard input, or a bundled instance"
@@ -87,7 +94,7 @@ def add_format_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--skip-lines",
         metavar="N,A-B",
-        type=parse_lines,
+        type=split_list,
         action="extend",
         help="ignore these lines of the file, counted from 1",
     )
@@ -97,18 +104,15 @@ def add_format_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def parse_lines(text: str) -> list[range]:
+def line_span(text: str) -> range:
     """
-    >>> parse_lines("1-3,9")
-    [range(1, 4), range(9, 10)]
+    >>> line_span("1-3"), line_span("9")
+    (range(1, 4), range(9, 10))
     """
-    spans = []
-    for item in text.split(","):
-        found = re.fullmatch(r"([1-9][0-9]{0,9})(?:-([0-9]{1,10}))?", item.strip())
-        if not found or int(found[2] or found[1]) < int(found[1]):
-            raise argparse.ArgumentTypeError(f"expected line numbers from 1, such as 2 or 1-3,9: {text!r}")
-        spans.append(range(int(found[1]), int(found[2] or found[1]) + 1))
-    return spans
+    found = re.fullmatch(r"([1-9][0-9]{0,9})(?:-([0-9]{1,10}))?", text)
+    if not found or int(found[2] or found[1]) < int(found[1]):
+        raise InputError(f"--skip-lines takes line numbers from 1, such as 2 or 1-3,9, not {quoted(text)}")
+    return range(int(found[1]), int(found[2] or found[1]) + 1)
 
 
 def split_list(text: str) -> list[str]:
@@ -148,7 +152,7 @@ def dialect_from(args: argparse.Namespace) -> Dialect:
         delimiter=DELIMITER_NAMES.get(args.delimiter, args.delimiter),
         header=args.header,
         decimal_comma=args.decimal_comma,
-        skip_lines=tuple(args.skip_lines or ()),
+        skip_lines=tuple(map(line_span, args.skip_lines or ())),
         sheet=args.sheet,
         encoding=args.encoding,
         match_case=getattr(args, "match_case", False),

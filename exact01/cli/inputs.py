@@ -5,6 +5,9 @@ from __future__ import annotations
 import argparse
 import os
 from collections.abc import Collection, Iterator
+from typing import Any
+
+import numpy as np
 
 from exact01.base.dataset import Dataset
 from exact01.base.errors import InputError
@@ -14,7 +17,7 @@ from exact01.cli.data_options import dialect_from, selection_from
 from exact01.data.delimited import read_delimited
 from exact01.data.dialect import Dialect
 from exact01.data.instances import catalogue, instance_csv
-from exact01.data.reader import Reading, held_out_set, read_table, training_set
+from exact01.data.reader import Reading, held_out_set, multiclass_training_set, read_table, training_set
 from exact01.data.table import Table
 
 
@@ -24,11 +27,13 @@ def load(args: argparse.Namespace, test: str | None = None) -> tuple[Dataset, Da
     return training.dataset, held_out
 
 
-def read(args: argparse.Namespace, test: str | None = None) -> tuple[Reading, Dataset | None]:
+def read(args: argparse.Namespace, test: str | None = None) -> tuple[Reading[Any], Any]:
+    """With `--multiclass`, both sets are `MulticlassSet`s."""
     if args.data == test == "-":
         raise InputError("standard input cannot be both DATA and --test")
     dialect, selection = dialect_from(args), selection_from(args)
-    training = training_set(open_table(args.data, dialect, selection.mentioned()), selection)
+    take = multiclass_training_set if getattr(args, "multiclass", None) else training_set
+    training: Reading[Any] = take(open_table(args.data, dialect, selection.mentioned()), selection)
     for line in describe(training):
         note(line)
     note(describe_columns(training))
@@ -67,10 +72,14 @@ def describe(reading: Reading) -> Iterator[str]:
 
 def describe_columns(reading: Reading) -> str:
     dataset = reading.dataset
-    negative, positive = dataset.classes
-    positives = int(dataset.is_positive.sum())
-    sizes = f"{positives:,} positive ({quoted(positive)})"
-    if negative is not None:
-        sizes += f", {len(dataset.is_positive) - positives:,} negative ({quoted(negative)})"
+    counts = np.bincount(dataset.codes, minlength=len(dataset.classes)).tolist()
+    if isinstance(dataset, Dataset):
+        negative, positive = dataset.classes
+        sizes = f"{counts[1]:,} positive ({quoted(positive)})"
+        if negative is not None:
+            sizes += f", {counts[0]:,} negative ({quoted(negative)})"
+    else:
+        named = zip(counts, dataset.classes, strict=True)
+        sizes = listed([f"{count:,} {quoted(label)}" for count, label in named])
     label = quoted(reading.table.names[reading.roles.label])
     return f"features: {listed(dataset.feature_names) or 'none'}; label {label}: {sizes}"

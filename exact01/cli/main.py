@@ -16,6 +16,7 @@ from importlib import import_module
 from exact01.base.errors import InputError, SolverError
 from exact01.base.version import __version__
 from exact01.cli.console import note
+from exact01.models.spec import STRATEGIES
 
 COMMANDS = {
     "solve": "find the linear classifier with the fewest errors",
@@ -56,16 +57,20 @@ def build_parser(chosen: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def attach_negative_values(words: Sequence[str]) -> list[str]:
+def attach_values(words: Sequence[str]) -> list[str]:
     """Join an option to a value like `-1,2`, which argparse would take for another option.
 
-    >>> attach_negative_values(["--start", "-1,2", "--json"])
-    ['--start=-1,2', '--json']
+    And keep a bare `--multiclass` from taking the DATA after it for its value.
+
+    >>> attach_values(["--start", "-1,2", "--multiclass", "iris.csv"])
+    ['--start=-1,2', '--multiclass=auto', 'iris.csv']
     """
     joined: list[str] = []
     for word in words:
         if joined and re.fullmatch(r"--[a-z-]+", joined[-1]) and re.match(r"-\.?\d", word):
             joined[-1] += f"={word}"
+        elif joined[-1:] == ["--multiclass"] and word not in STRATEGIES:
+            joined[-1:] = ["--multiclass=auto", word]
         else:
             joined.append(word)
     return joined
@@ -77,7 +82,7 @@ def dispatch(words: Sequence[str]) -> int:
         parser.print_help(sys.stderr)
         return BAD_INPUT
     try:
-        args = parser.parse_args(attach_negative_values(words))
+        args = parser.parse_args(attach_values(words))
     except SystemExit as stop:
         return int(stop.code or 0)
     return int(args.run(args))

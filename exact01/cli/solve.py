@@ -15,6 +15,7 @@ from exact01.cli.console import warn
 from exact01.cli.data_options import add_data_options, reading_options
 from exact01.cli.live import LiveProgress
 from exact01.cli.main import FAILED, INTERRUPTED
+from exact01.cli.model_options import add_model_options, model_from, with_named_signs
 from exact01.cli.search_options import add_search_options
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="W,...,B|FILE",
         help="a classifier to improve on: its weights and then its intercept, or a file that --json wrote",
     )
+    add_model_options(parser)
     group = parser.add_argument_group("output")
     group.add_argument("--test", metavar="FILE", help="also count the classifier's errors on these rows")
     group.add_argument("--certificate", metavar="FILE", help="write a proof that exact01 verify can check")
@@ -53,11 +55,12 @@ def run(args: argparse.Namespace) -> int:
     from exact01.settings import checked_options
 
     _protect_inputs(args)
-    family = class_from(args) or "linear"
+    family, model = class_from(args) or "linear", model_from(args)
     training, test_set = read(args, args.test)
     dataset, table = training.dataset, training.table
     # The features may have been picked by looking at the data, from all columns but the label.
     columns = max(len(table.names) - 1 - table.has_row_names, len(dataset.feature_names))
+    model = with_named_signs(model, table.names)
     del training, table  # the text of a large file is not kept during the search
     with LiveProgress() as progress:
         options = checked_options(
@@ -75,7 +78,7 @@ def run(args: argparse.Namespace) -> int:
             progress=progress,
         )
         weighted = args.weights is not None or args.class_weight is not None
-        result = solve_checked(dataset, options, family, args.delta, columns, weighted)
+        result = solve_checked(dataset, options, family, model, args.delta, columns, weighted)
     for warning in result.warnings:
         warn(warning)
     test = None if test_set is None else evaluate(result.classifier, test_set)

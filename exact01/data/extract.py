@@ -134,7 +134,7 @@ class Cells:
             self.notes.append("read commas in numbers as decimal marks")
 
     def find_categories(self, index: int, is_asked: bool) -> Input:
-        with self._placing_errors(index):
+        with self.placing_errors(index):
             column = encode(self.column(index))
             if not is_asked and index not in self.table.is_numeric:
                 check_categories(column, index + 1)
@@ -154,18 +154,18 @@ class Cells:
             elif known.categories is None:
                 columns.append(self._decimals(index))
             else:
-                with self._placing_errors(index):
+                with self.placing_errors(index):
                     column = canonical_numbers(encode(self.column(index)))
                     columns += indicators(category_codes(column, known, self.match_case), known)
         return stack_columns(columns, n)
 
     def labels(self, index: int, *, merge: bool = True) -> Labels:
-        with self._placing_errors(index):
+        with self.placing_errors(index):
             column = encode(self._numbers[index] if index in self._numbers else self.column(index))
             return group_labels(self._merged(column, index) if merge else column, from_file=True)
 
     def weights(self, index: int) -> Coded:
-        with self._placing_errors(index):
+        with self.placing_errors(index):
             return read_weights(self._numbers[index])
 
     def _merged(self, column: Coded, index: int) -> Coded:
@@ -182,11 +182,11 @@ class Cells:
             return decimal_column(cells)
         except CellError:
             # Word processors and web pages write a longer minus sign.
-            with self._placing_errors(index, is_feature=True):
+            with self.placing_errors(index, is_feature=True):
                 return decimal_column(np.strings.replace(cells, "−", "-"))
 
     @contextmanager
-    def _placing_errors(self, index: int, *, is_feature: bool = False) -> Iterator[None]:
+    def placing_errors(self, index: int, *, is_feature: bool = False) -> Iterator[None]:
         try:
             yield
         except CellError as error:

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-
-import numpy as np
+from typing import Any
 
 from exact01.base.dataset import Dataset
-from exact01.base.rules import Classifier
+from exact01.data.multiclass import MulticlassSet
 
 
 @dataclass(frozen=True)
@@ -20,8 +19,8 @@ class HeldOut:
     boundary_rows: list[int]
 
 
-def evaluate(classifier: Classifier, dataset: Dataset) -> HeldOut:
+def evaluate(classifier: Any, data: Dataset | MulticlassSet) -> HeldOut:
     """Count the rows that are not strictly on their own side, as in training."""
-    signs = classifier.signs(dataset.features)
-    wrong = dataset.source_rows[signs != np.where(dataset.is_positive, 1, -1)].tolist()
-    return HeldOut(len(signs), len(wrong), wrong, dataset.source_rows[signs == 0].tolist())
+    places, tied = classifier.winners(data.features)
+    wrong = data.source_rows[tied | (places != data.codes)].tolist()
+    return HeldOut(len(places), len(wrong), wrong, data.source_rows[tied].tolist())

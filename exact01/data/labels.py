@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -48,12 +49,23 @@ class Classes:
         """Which rows of other data are positive. Raises `CellError` at a label of neither class."""
         is_positive = labels.rows_with(self.positive)
         if self.negative is not None:
-            known = is_positive | labels.rows_with(self.negative)
-            if not known.all():
-                row = int(known.argmin())
-                label = quoted(labels.names[labels.codes[row]])
-                raise CellError(row, f"{label} is not one of the training classes ({listed(self.names)})")
+            _require_known(is_positive | labels.rows_with(self.negative), labels, self.names)
         return is_positive
+
+
+def class_places(labels: Labels, classes: Sequence[Label]) -> Ints:
+    """The place in `classes` of each row's label. Raises `CellError` at a label that has none."""
+    places = {label_key(label): place for place, label in enumerate(classes)}
+    found = np.array([places.get(key, -1) for key in labels.keys], np.int64)[labels.codes]
+    _require_known(found >= 0, labels, classes)
+    return found
+
+
+def _require_known(known: Bools, labels: Labels, classes: Sequence[Label]) -> None:
+    if not known.all():
+        row = int(known.argmin())
+        label = quoted(labels.names[labels.codes[row]])
+        raise CellError(row, f"{label} is not one of the training classes ({listed(classes)})")
 
 
 def label_key(label: object) -> Key:
@@ -124,8 +136,8 @@ def choose_classes(labels: Labels, positive: object = None, used: Bools | None =
     elif len(present) > 2:
         raise InputError(
             f"found {len(present):,} labels ({listed([quoted(names[code]) for code in present], 6)}) "
-            "where two were expected: check the label column, or set one label against the rest with "
-            "--positive (positive= in Python)"
+            "where two were expected: check the label column, set one label against the rest with "
+            "--positive, or keep them all apart with solve --multiclass (positive= and multiclass= in Python)"
         )
     elif any(isinstance(keys[code], str) for code in present):
         chosen = max(present, key=lambda code: str(names[code]))
@@ -139,13 +151,16 @@ def choose_classes(labels: Labels, positive: object = None, used: Bools | None =
 
 def find_label(keys: Sequence[Key], names: Sequence[Label], label: object, option: str) -> int:
     """The position in `keys` of the label that an option names."""
-    try:
-        return keys.index(label_key(label))
-    except ValueError:
-        if (close := find_text(str(label), [str(key) for key in keys])) is not None:
-            return close
+    if (position := match_label(keys, label)) is None:
         known = listed([quoted(name) for name in names])
-        raise InputError(f"{option}: no row has the label {quoted(label)}; the labels are {known}") from None
+        raise InputError(f"{option}: no row has the label {quoted(label)}; the labels are {known}")
+    return position
+
+
+def match_label(keys: Sequence[Key], label: object) -> int | None:
+    with suppress(ValueError):
+        return keys.index(label_key(label))
+    return find_text(str(label), [str(key) for key in keys])
 
 
 def _checked_key(label: object) -> Key:

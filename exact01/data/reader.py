@@ -2,40 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from exact01.base.dataset import Dataset
 from exact01.base.errors import InputError
-from exact01.base.scalars import CellError
 from exact01.base.text import quoted
 from exact01.data.arff import IS_ARFF, read_arff
-from exact01.data.assemble import assemble
+from exact01.data.assemble import Rows, assemble
 from exact01.data.delimited import split_table
 from exact01.data.dialect import Dialect
 from exact01.data.extract import Cells, complete_rows, extract_rows
-from exact01.data.labels import Classes, respell
+from exact01.data.labels import Classes, class_places, respell
 from exact01.data.libsvm import is_libsvm, read_libsvm
-from exact01.data.matching import match_columns
+from exact01.data.matching import Match, match_columns
+from exact01.data.multiclass import POSITIVE_AND_MULTICLASS, MulticlassSet, multiclass_set
 from exact01.data.schema import Schema
 from exact01.data.selection import Roles, Selection, assign_roles
 from exact01.data.source import ZIP, Source, read_bytes, refuse_other_formats, source_name, to_text, unpack
 from exact01.data.table import Table
 from exact01.data.workbook import read_workbook
 
+Data = TypeVar("Data", Dataset, MulticlassSet)
+
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class Reading(Generic[Data]):
     """A data set, and how it was taken from its table."""
 
-    dataset: Dataset
+    dataset: Data
     table: Table
     roles: Roles
-    classes: Classes
+    classes: Classes | None  # of two, or of one against the rest
     incomplete: int  # rows left out for a missing value
     schema: Schema
     notes: tuple[str, ...]
@@ -62,35 +64,61 @@ def read_dataset(source: Source, dialect: Dialect | None = None, **choices: Any)
     return training_set(read_table(source, dialect, selection.mentioned()), selection).dataset
 
 
-def training_set(table: Table, selection: Selection) -> Reading:
-    roles = assign_roles(table, selection)
-    rows = extract_rows(table, roles, selection.missing)
-    try:
-        dataset, classes = assemble(rows, selection.positive, selection.class_weight)
-    except InputError as error:
-        raise InputError(f"{table.source} (label in column {roles.label + 1}): {error}") from None
-    assert rows.schema is not None
-    return Reading(
-        dataset, table, roles, classes, len(table) - len(rows.source_rows), rows.schema, rows.notes
+def training_set(table: Table, selection: Selection) -> Reading[Dataset]:
+    return _training(
+        table, selection, lambda rows: assemble(rows, selection.positive, selection.class_weight)
     )
 
 
-def held_out_set(table: Table, training: Reading, missing: str = "error") -> Reading:
+def multiclass_training_set(table: Table, selection: Selection) -> Reading[MulticlassSet]:
+    if selection.positive is not None:
+        raise InputError(POSITIVE_AND_MULTICLASS)
+    return _training(table, selection, lambda rows: (multiclass_set(rows, selection.class_weight), None))
+
+
+def _training(
+    table: Table, selection: Selection, build: Callable[[Rows], tuple[Data, Classes | None]]
+) -> Reading[Data]:
+    roles = assign_roles(table, selection)
+    rows = extract_rows(table, roles, selection.missing)
+    try:
+        dataset, classes = build(rows)
+    except InputError as error:
+        raise InputError(f"{table.source} (label in column {roles.label + 1}): {error}") from None
+    assert rows.schema is not None
+    factors = selection.class_weight
+    if isinstance(factors, Mapping):
+        schema = replace(rows.schema, class_weight={str(key): str(factor) for key, factor in factors.items()})
+    else:
+        schema = replace(rows.schema, class_weight=factors)
+    return Reading(dataset, table, roles, classes, len(table) - len(rows.source_rows), schema, rows.notes)
+
+
+def held_out_set(table: Table, training: Reading[Data], missing: str = "error") -> Reading[Data]:
     """Rows to test on, with the features and classes of `training`. Every row weighs one."""
-    schema, classes = training.schema, training.classes
-    match = match_columns(table, schema)
+    schema, trained = training.schema, training.dataset
+    match: Match = match_columns(table, schema)
     if match.label is None:
         raise InputError(f"{table.source} has no column {quoted(schema.label)}, which holds the labels")
     cells = Cells(table, complete_rows(table, [*match.present, match.label], missing), schema.match_case)
     cells.settle_marks(match.numeric(schema), match.label)
     features, labels = cells.features(match.inputs, schema.inputs), cells.labels(match.label, merge=False)
-    try:
-        is_positive = classes.apply(labels if schema.match_case else respell(labels, classes.names))
-    except CellError as error:
-        raise InputError(f"{table.place(int(cells.kept[error.row]), match.label)}: {error}") from None
-    n, names = len(is_positive), training.dataset.feature_names
-    dataset = Dataset(
-        features, is_positive, np.ones(n, np.int64), Fraction(1), names, classes.names, cells.kept
+    if not schema.match_case:
+        labels = respell(labels, trained.classes)
+    with cells.placing_errors(match.label):
+        truth: dict[str, Any] = (
+            {"is_positive": training.classes.apply(labels)}
+            if training.classes
+            else {"codes": class_places(labels, trained.classes)}
+        )
+    n = len(cells.kept)
+    dataset = replace(
+        trained,
+        features=features,
+        weights=np.ones(n, np.int64),
+        weight_unit=Fraction(1),
+        source_rows=cells.kept,
+        **truth,
     )
     roles = Roles(tuple(match.present), match.label, None)
-    return Reading(dataset, table, roles, classes, len(table) - n, schema, tuple(cells.notes))
+    return Reading(dataset, table, roles, training.classes, len(table) - n, schema, tuple(cells.notes))

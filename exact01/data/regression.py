@@ -11,6 +11,7 @@ from exact01.base.errors import InputError
 from exact01.base.scalars import CellError
 from exact01.base.text import quoted
 from exact01.data.assemble import Rows
+from exact01.data.coded import Coded
 from exact01.data.labels import Labels
 
 TASKS = ("classification", "regression")
@@ -39,17 +40,23 @@ def is_regression(task: str | None, labels: Labels, has_class_options: bool) -> 
 
 def regression_set(rows: Rows) -> RegressionSet:
     """Take the labels as numbers. Raises `CellError` at the first that is not one."""
-    keys, codes = rows.labels.keys, rows.labels.codes
+    target = numeric_target(rows.labels)
+    weights = np.ones(len(target)) if rows.weights is None else relative_weights(rows.weights)
+    kept = weights > 0
+    return RegressionSet(rows.features.floats[kept], target[kept], weights[kept], rows.feature_names)
+
+
+def numeric_target(labels: Labels) -> Floats:
+    keys, codes = labels.keys, labels.codes
     is_text = np.array([isinstance(key, str) for key in keys])[codes]
     if is_text.any():
         row = int(is_text.argmax())
         raise CellError(row, f"the target {quoted(keys[codes[row]])} is not a number")
-    weights = np.ones(len(codes))
-    if rows.weights is not None:
-        heaviest = max(rows.weights.values)
-        if not heaviest:
-            raise InputError("every row has weight zero")
-        weights = np.array([float(value / heaviest) for value in rows.weights.values])[rows.weights.codes]
-    kept = weights > 0
-    target = np.array([float(key) for key in keys])[codes]
-    return RegressionSet(rows.features.floats[kept], target[kept], weights[kept], rows.feature_names)
+    return np.array([float(key) for key in keys])[codes]
+
+
+def relative_weights(weights: Coded) -> Floats:
+    heaviest = max(weights.values)
+    if not heaviest:
+        raise InputError("every row has weight zero")
+    return np.array([float(value / heaviest) for value in weights.values])[weights.codes]

@@ -73,7 +73,7 @@ class ArgmaxSearch:
             root = pairs.root()
             if (relaxed := pairs.relax(self.run, root, self.upper, self._prove)) is None:
                 return None
-            self._repair(~relaxed.failed.any(axis=1))
+            self._repair(relaxed.right)
             found.append((relaxed.total, pairs, root))
             if turn:
                 failures += np.take_along_axis(relaxed.failed, rivals, axis=1) / np.sqrt(turn)
@@ -81,7 +81,7 @@ class ArgmaxSearch:
         return max(found, key=lambda entry: entry[0])[1:]
 
     def _children(self, pairs: Pairs, node: Node, relaxed: Relaxed) -> list[Node]:
-        right = ~relaxed.failed.any(axis=1)
+        right = relaxed.right
         unpaid = np.where(right, 0, pairs.scale * self.weights - (pairs.shares * relaxed.failed).sum(axis=1))
         right[list(node.lost)] = False
         if unpaid.any():

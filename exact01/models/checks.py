@@ -7,13 +7,17 @@ from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
+from exact01.base.certifying import refuse_certificate
 from exact01.base.errors import InputError
 from exact01.base.scalars import whole_between
 from exact01.base.text import listed, quoted
+from exact01.linear.options import Options
 from exact01.models.spec import STRATEGIES, Model
 
 MAX_FEATURES, MAX_WEIGHT, MAX_DEGREE, MAX_UNITS = 10**6, 1000, 30, 1000
-SIGNS = {1: 1, "+": 1, -1: -1, "-": -1, 0: 0}
+BASES = ("degree", "basis", "rbf", "hidden")
+OWN_SEARCHES = ("max_features", "signs", "integer_weights", "hidden", "multiclass")
+SIGNS = {1: 1, "+": 1, "1": 1, "+1": 1, -1: -1, "-": -1, "-1": -1, 0: 0}
 
 
 def checked_model(
@@ -27,7 +31,6 @@ def checked_model(
     rbf_width: Any = None,
     hidden: Any = None,
     multiclass: Any = None,
-    first_position: int = 0,
 ) -> Model:
     def optional(name: str, value: Any, most: int) -> int | None:
         return None if value is None else whole_between(name, value, 1, most)
@@ -35,7 +38,6 @@ def checked_model(
     model = Model(
         max_features=optional("max_features", max_features, MAX_FEATURES),
         signs=() if signs is None else _signs(signs),
-        first_position=first_position,
         integer_weights=optional("integer_weights", integer_weights, MAX_WEIGHT),
         degree=whole_between("degree", degree, 1, MAX_DEGREE),
         functions=() if basis is None else _functions(basis),
@@ -44,8 +46,7 @@ def checked_model(
         hidden=optional("hidden", hidden, MAX_UNITS),
         multiclass=_strategy(multiclass),
     )
-    bases = {"degree": model.degree > 1, "basis": model.functions, "rbf": model.rbf, "hidden": model.hidden}
-    if len(chosen := [name for name, is_set in bases.items() if is_set]) > 1:
+    if len(chosen := [name for name in model.chosen if name in BASES]) > 1:
         raise InputError(f"{chosen[0]} and {chosen[1]} are different bases: choose one")
     if model.multiclass and model.is_constrained:
         raise InputError("max_features, signs and integer_weights are for two classes, not for multiclass")
@@ -54,19 +55,21 @@ def checked_model(
     return model
 
 
-def check_search(model: Model, engine: object, start: object = None, export_model: object = None) -> None:
+def check_search(model: Model, options: Options) -> None:
     """Refuse the search options that the model cannot honour."""
-    if start is not None and not model.is_plain:
-        raise InputError("start is for the plain linear classifier, and cannot go with a model option")
-    if export_model is not None and not model.is_plain:
-        raise InputError("export_model is for the plain linear classifier, and cannot go with a model option")
-    if engine == "mip" and (model.is_constrained or model.multiclass or model.hidden):
+    if model.is_plain:
+        return
+    refuse_certificate(options.certificate, f"a model with {model.chosen[0]}")
+    for name in ("start", "export_model"):
+        if getattr(options, name) is not None:
+            raise InputError(
+                f"{name} is for the plain linear classifier, and cannot go with {model.chosen[0]}"
+            )
+    if options.engine == "mip" and (own := [name for name in model.chosen if name in OWN_SEARCHES]):
+        raise InputError(f"the engine 'mip' cannot go with {own[0]}")
+    if model.integer_weights is not None and options.engine != "auto":
         raise InputError(
-            "the engine 'mip' cannot go with max_features, signs, integer_weights, hidden or multiclass"
-        )
-    if model.integer_weights is not None and engine != "auto":
-        raise InputError(
-            f"integer_weights has a search of its own, and cannot use the engine {quoted(engine)}"
+            f"integer_weights has a search of its own, and cannot use the engine {quoted(options.engine)}"
         )
 
 

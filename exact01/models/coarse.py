@@ -13,7 +13,7 @@ from exact01.base.numbers import simplest
 from exact01.base.result import Result
 from exact01.data.assemble import Rows
 from exact01.data.coded import Coded
-from exact01.models.labelled import MulticlassSet, row_weights
+from exact01.data.multiclass import MulticlassSet, row_weights
 
 DIGITS = 9
 ROUNDED = (
@@ -39,6 +39,6 @@ def restated(result: Result[Any], data: Dataset | MulticlassSet, true: list[Frac
         result,
         status="optimal" if errors == lower else "heuristic" if result.status == "optimal" else result.status,
         errors=simplest(errors),
-        lower_bound=simplest(lower),
+        lower_bound=simplest(Fraction(lower)),
         warnings=(*result.warnings, *[ROUNDED] * (errors != lower)),
     )

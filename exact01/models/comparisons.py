@@ -46,7 +46,7 @@ class Comparisons:
         return blocks[:, 1:].reshape(len(chosen), (self.count - 1) * self.points.width)
 
     def wrong(self, direction: Sequence[int]) -> Bools:
-        return (self.rows.signs(direction).reshape(self.rivals.shape) <= 0).any(axis=1)
+        return self.rows.signs(direction).reshape(self.rivals.shape).min(axis=1) <= 0
 
     def leads(self, direction: Sequence[int]) -> Floats:
         """About how far each point's own class is ahead of each rival. It only guides."""

@@ -15,9 +15,9 @@ from exact01.base.arrays import Ints
 from exact01.base.compiling import FirstCompile
 from exact01.base.dataset import Dataset
 from exact01.base.rules import LinearClassifier
+from exact01.data.multiclass import merged_points
 from exact01.linear.polish import shortest_between
 from exact01.models.integer_boxes import DONE, POINT, Grid, advance, box_bound, whole_range
-from exact01.models.labelled import merged_points
 from exact01.models.outcome import ModelResult
 from exact01.models.ratios import column_ratios
 from exact01.models.recount import path_result
@@ -58,7 +58,7 @@ class Points:
         reach = (int(np.abs(cells).max(initial=0)) + 1) * largest * len(cells)
         shift = max(0, reach.bit_length() - SCORE_BITS)
         rounded = cells >> shift
-        slack = np.asarray((rounded << shift) != cells, bool).any(axis=1).astype(np.int64)
+        slack = np.asarray(((rounded << shift) != cells).any(axis=1), np.int64)
         columns, n = np.ascontiguousarray(rounded, np.int64), len(self.weights)
         spread = np.abs(columns).mean(axis=1).astype(np.int64) + 1
         scratch = np.zeros(n, np.int64), np.zeros(max(64, 2 * n), np.int64)

@@ -14,13 +14,13 @@ from exact01.base.errors import InputError
 from exact01.base.progress import Progress
 from exact01.base.rules import LinearClassifier
 from exact01.base.signs import UNIT_ROUNDOFF
+from exact01.data.multiclass import MulticlassSet, unavoidable
 from exact01.exact.rows import Rows
 from exact01.linear.fragility import FLOAT_WARNING
 from exact01.linear.solver import solve_dataset
 from exact01.models.argmax import ArgmaxSearch
 from exact01.models.classifiers import ArgmaxClassifier
 from exact01.models.comparisons import Comparisons
-from exact01.models.labelled import MulticlassSet, unavoidable
 from exact01.models.outcome import ModelResult, OneClass
 from exact01.models.recount import counted_result
 from exact01.models.run import Run

@@ -84,8 +84,9 @@ class ModelResult(Result[Any]):
             lines["output layer"] = f"{self.output_layer}\n{scope}"
         if self.against_rest:
             parts = [printable(f"{part.label} against the rest: {part}") for part in self.against_rest]
-            scope = ["these were solved one by one, so they are not jointly optimal in general"]
-            lines["each class"] = "\n".join(parts + scope * (self.status != "optimal"))
+            if self.status != "optimal":
+                parts.append("each was solved alone, so together they are not jointly optimal in general")
+            lines["each class"] = "\n".join(parts)
         return lines | {"time": time}
 
     def to_dict(self) -> dict[str, Any]:

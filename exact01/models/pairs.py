@@ -44,6 +44,10 @@ class Relaxed(NamedTuple):
     total: int
     failed: Bools
 
+    @property
+    def right(self) -> Bools:
+        return np.asarray(~self.failed.any(axis=1))
+
 
 class Pairs:
     """Point i stakes `shares[i, k]` on beating class k, and at most `scale` times its weight in all."""

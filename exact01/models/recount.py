@@ -15,7 +15,7 @@ from exact01.linear.fragility import float_warning
 from exact01.models.outcome import Level, ModelResult
 
 if TYPE_CHECKING:
-    from exact01.models.labelled import MulticlassSet
+    from exact01.data.multiclass import MulticlassSet
     from exact01.models.run import Run
 
 

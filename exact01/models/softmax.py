@@ -38,7 +38,7 @@ def proposals(comparisons: Comparisons, weights: Ints, run: Run) -> Iterator[Dir
     def objective(point: Floats, shares: Floats, power: float, decay: float) -> tuple[float, Floats]:
         run.step()
         loss, slopes = softmax_loss(white @ point.reshape(shape), comparisons.codes, shares, power)
-        return loss + decay * (point @ point) / 20, (white.T @ slopes).ravel() + decay * point / 10
+        return loss + decay * float(point @ point) / 20, (white.T @ slopes).ravel() + decay * point / 10
 
     for start in range(STARTS):
         point = np.zeros(shape).ravel()

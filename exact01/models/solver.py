@@ -11,12 +11,13 @@ from exact01.base.errors import InputError
 from exact01.base.progress import Progress
 from exact01.base.result import Result
 from exact01.base.text import counted, listed, quoted
+from exact01.data.multiclass import MulticlassSet, unavoidable
 from exact01.linear.options import Options
 from exact01.linear.solver import solve_dataset
 from exact01.models.bases import Basis
+from exact01.models.checks import check_search
 from exact01.models.classifiers import BasisClassifier
 from exact01.models.expansion import classification_basis, expanded
-from exact01.models.labelled import MulticlassSet, unavoidable
 from exact01.models.outcome import ModelResult, Part
 from exact01.models.run import Run
 from exact01.models.spec import Model
@@ -25,6 +26,7 @@ from exact01.models.subsets import solve_subsets
 
 def solve_model(data: Dataset | MulticlassSet, model: Model, options: Options) -> Result[Any]:
     """The best classifier of the model or, at a time limit or Ctrl-C, the best so far."""
+    check_search(model, options)
     if isinstance(data, Dataset) and model.is_plain:
         return solve_dataset(data, options)
     if model.integer_weights is not None:
@@ -41,16 +43,19 @@ def solve_model(data: Dataset | MulticlassSet, model: Model, options: Options) -
     else:
         result = _several_classes(run, expanded(data, basis), model)
     if basis is not None:
-        result = _behind(basis, result, data)
+        result = behind(basis, result, data)
     return replace(result, seconds=run.limits.elapsed)
+
+
+def as_model_result(plain: Result) -> ModelResult:
+    return ModelResult(**{field.name: getattr(plain, field.name) for field in fields(plain)}, model="linear")
 
 
 def _two_classes(run: Run, dataset: Dataset, model: Model) -> ModelResult:
     if not model.is_constrained:
         plain = solve_dataset(dataset, replace(run.options, time_limit=run.remaining))
-        known = {field.name: getattr(plain, field.name) for field in fields(plain)}
         run.limits.stopped |= plain.status == "interrupted"
-        return ModelResult(**known | {"status": run.status(plain.status == "optimal")}, model="linear")
+        return replace(as_model_result(plain), status=run.status(plain.status == "optimal"))
     names = dataset.feature_names
     signs, d = _signs(model, names), len(names)
     sizes = [d] if model.max_features is None or not d else range(1, min(model.max_features, d) + 1)
@@ -82,26 +87,20 @@ def _several_classes(run: Run, data: MulticlassSet, model: Model) -> ModelResult
     return replace(solve_against_rest(run, data), model=f"each of {count} classes against the rest")
 
 
-def _behind(basis: Basis, layer: ModelResult, data: Dataset | MulticlassSet) -> ModelResult:
+def behind(basis: Basis, layer: ModelResult, data: Dataset | MulticlassSet) -> ModelResult:
     """The result for the output layer, restated for the data's own features."""
     if isinstance(data, Dataset):
-        classifier, labels = BasisClassifier(basis, layer.classifier, data.feature_names), data.is_positive
+        classifier = BasisClassifier(basis, layer.classifier, data.feature_names)
     else:
-        classifier, labels = (
-            replace(layer.classifier, basis=basis, feature_names=data.feature_names),
-            data.codes,
-        )
+        classifier = replace(layer.classifier, basis=basis, feature_names=data.feature_names)
     result = replace(layer, classifier=classifier, data_hash=data.digest(), model=f"{basis}; {layer.model}")
     if not basis.learned:
         return result
-    floor = data.true_weight(unavoidable(data.features, labels, data.weights))
+    floor = data.true_weight(unavoidable(data.features, data.codes, data.weights))
+    unproved = "heuristic" if layer.status == "optimal" else layer.status
     return replace(
         result,
-        status="optimal"
-        if layer.errors == floor
-        else "heuristic"
-        if layer.status == "optimal"
-        else layer.status,
+        status="optimal" if layer.errors == floor else unproved,
         lower_bound=floor,
         output_layer=Part(layer.status, layer.errors, layer.lower_bound),
     )
@@ -111,11 +110,7 @@ def _signs(model: Model, names: Sequence[str]) -> list[int]:
     """1, -1 or 0 (free) for each feature."""
     signs: dict[int, int] = {}
     for key, sign in model.signs:
-        if key in names:
-            place = names.index(key)
-        else:
-            is_position = isinstance(key, int) or (key.isascii() and key.isdigit() and len(key) < 10)
-            place = int(key) - model.first_position if is_position else -1
+        place = key if isinstance(key, int) else names.index(key) if key in names else -1
         if not 0 <= place < len(names):
             raise InputError(f"signs: there is no feature {quoted(key)}; the features are {listed(names)}")
         if place in signs:

@@ -14,12 +14,11 @@ class Model:
     """The default is the plain linear classifier. At most one basis is set.
 
     `max_features`, `signs` and `integer_weights` constrain the weights of the basis's terms, if there is one.
-    A key of `signs` is a name or, failing that, a position counted from `first_position`.
+    A key of `signs` is a name, or a whole number for a position from 0.
     """
 
     max_features: int | None = None
     signs: tuple[tuple[str | int, int], ...] = ()
-    first_position: int = 0
     integer_weights: int | None = None
     degree: int = 1
     functions: tuple[tuple[str, Callable[[Any], Any]], ...] = ()
@@ -41,5 +40,20 @@ class Model:
         return self.max_features is not None or bool(self.signs) or self.integer_weights is not None
 
     @property
+    def chosen(self) -> list[str]:
+        """The names of the options that are set."""
+        options = {
+            "max_features": self.max_features,
+            "signs": self.signs,
+            "integer_weights": self.integer_weights,
+            "degree": self.degree > 1,
+            "basis": self.functions,
+            "rbf": self.rbf,
+            "hidden": self.hidden,
+            "multiclass": self.multiclass,
+        }
+        return [name for name, value in options.items() if value]
+
+    @property
     def is_plain(self) -> bool:
-        return not (self.has_basis or self.is_constrained or self.multiclass)
+        return not self.chosen

@@ -103,7 +103,7 @@ class Network:
             if both_layers:
                 parts += [units.T @ slopes, slopes.sum(axis=0) * self.intercept]
             gradient = np.concatenate([part.ravel() for part in parts])
-            return value + DECAY * (point @ point), gradient + 2 * DECAY * point
+            return value + DECAY * float(point @ point), gradient + 2 * DECAY * point
 
         def keep(point: Floats) -> None:
             self.hidden, self.output = unpack(point.copy())

@@ -7,7 +7,6 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from exact01.base.dataset import Dataset
 from exact01.base.errors import InputError
 from exact01.base.numbers import to_fraction
 from exact01.base.result import Result
@@ -19,7 +18,12 @@ from exact01.theory.bounds import Bound, OutOfRange, deviation_bound, float_abov
 
 
 def training_deviation(
-    dataset: Dataset, family: HypothesisClass, intercept: bool, delta: Any, chosen_from: Any, weighted: bool
+    shape: tuple[int, int],
+    family: HypothesisClass,
+    intercept: bool,
+    delta: Any,
+    chosen_from: Any,
+    weighted: bool,
 ) -> Bound:
     """The least deviation that holds for all members at once, so also for one found at a time limit.
 
@@ -30,7 +34,7 @@ def training_deviation(
         raise InputError("a risk bound assumes equally weighted rows, so it cannot go with weights")
     if isinstance(family, Halfspaces) and not intercept:
         family = Halfspaces(through_origin=True)
-    n, d = dataset.features.shape
+    n, d = shape
     total = d if chosen_from is None else whole_number("chosen_from", chosen_from, d)
     if d == 0:
         raise InputError("a risk bound needs at least one feature")

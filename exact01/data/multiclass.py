@@ -17,14 +17,14 @@ from exact01.data.assemble import Rows, assemble
 from exact01.data.coded import Coded
 from exact01.data.labels import Classes
 from exact01.data.weights import ClassWeight, class_weights, multiply, nonzero_rows, reduce_weights
-from exact01.models.spec import Model
 
 MAX_CLASSES = 200
+POSITIVE_AND_MULTICLASS = "positive sets one label against all others, so it cannot go with multiclass"
 
 
 @dataclass(frozen=True, eq=False)
 class MulticlassSet:
-    """Like a `Dataset`, but row i has the class `classes[codes[i]]`. Every class has a row."""
+    """Like a `Dataset`, but row i has the class `classes[codes[i]]`. In training, every class has a row."""
 
     features: ExactMatrix
     codes: Ints
@@ -68,12 +68,12 @@ class MulticlassSet:
 
 
 def training_data(
-    rows: Rows, model: Model, positive: object, class_weight: ClassWeight
+    rows: Rows, multiclass: bool, positive: object, class_weight: ClassWeight
 ) -> Dataset | MulticlassSet:
-    if not model.multiclass:
+    if not multiclass:
         return assemble(rows, positive, class_weight)[0]
     if positive is not None:
-        raise InputError("positive sets one label against all others, so it cannot go with multiclass")
+        raise InputError(POSITIVE_AND_MULTICLASS)
     return multiclass_set(rows, class_weight)
 
 
@@ -120,7 +120,7 @@ def multiclass_set(rows: Rows, class_weight: ClassWeight) -> MulticlassSet:
 
 def point_numbers(features: ExactMatrix) -> Ints:
     """For each row, the rank of its point among the distinct points."""
-    keys = [features.floats + 0.0]
+    keys: list[Array] = [features.floats + 0.0]
     for cells in features.spelled.values():
         keys.append(
             np.unique(np.array([to_fraction(cell) for cell in cells], object), return_inverse=True)[1]

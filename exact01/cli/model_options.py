@@ -1,0 +1,68 @@
+"""The options that choose a model: constraints on the weights, a basis, or several classes."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+from dataclasses import replace
+
+from exact01.cli.data_options import split_list
+from exact01.models.spec import STRATEGIES, Model
+
+OPTIONS = ("max_features", "signs", "integer_weights", "degree", "rbf", "rbf_width", "hidden", "multiclass")
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("model")
+    group.add_argument(
+        "--max-features", metavar="K", type=int, help="use any K features, and report each smaller K too"
+    )
+    group.add_argument(
+        "--signs",
+        metavar="A=+,B=-",
+        type=parse_signs,
+        help="hold these features' weights to zero or more (+), or to zero or less (-)",
+    )
+    group.add_argument(
+        "--integer-weights", metavar="M", type=int, help="a scoring table: whole weights from -M to M"
+    )
+    group.add_argument(
+        "--multiclass",
+        nargs="?",
+        const="auto",
+        choices=STRATEGIES,
+        help="keep all labels apart: by the exact arg-max, one against the rest, or (auto) chosen by size",
+    )
+    add_basis_options(parser)
+
+
+def add_basis_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("basis", "Weigh terms made from the features. Choose one at most.")
+    group.add_argument("--degree", metavar="K", type=int, default=1, help="all products of up to K features")
+    group.add_argument("--rbf", metavar="N", type=int, help="N Gaussian units at k-means centres")
+    group.add_argument("--rbf-width", metavar="F", type=float, help="a factor on their width (default: 1)")
+    group.add_argument("--hidden", metavar="N", type=int, help="a trained layer of N sigmoids")
+
+
+def parse_signs(text: str) -> dict[str, str]:
+    """
+    >>> parse_signs("age=+,sex=m=-")
+    {'age': '+', 'sex=m': '-'}
+    """
+    items = [item.rpartition("=") for item in split_list(text)]
+    signs = {name.strip(): sign.strip() for name, _, sign in items}
+    if not signs or "" in signs or len(signs) < len(items):
+        raise argparse.ArgumentTypeError(f"expected FEATURE=+ or FEATURE=-, with each feature once: {text!r}")
+    return signs
+
+
+def model_from(args: argparse.Namespace) -> Model:
+    from exact01.models.checks import checked_model
+
+    return checked_model(**{name: value for name, value in vars(args).items() if name in OPTIONS})
+
+
+def with_named_signs(model: Model, columns: Sequence[str]) -> Model:
+    """As everywhere on the command line, a number that names no column is a position in the file."""
+    names = {str(place): name for place, name in enumerate(columns, 1)} | {name: name for name in columns}
+    return replace(model, signs=tuple((names.get(str(key), key), sign) for key, sign in model.signs))
