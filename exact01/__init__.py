@@ -14,8 +14,10 @@ if TYPE_CHECKING:
     from exact01.estimator import ExactLinearClassifier
     from exact01.fitting import compare, fit
     from exact01.proof.check import Verdict
+    from exact01.studying import study
     from exact01.surrogates.descent import Descent
     from exact01.surrogates.losses import Loss
+    from exact01.tables import tabulate
     from exact01.verification import verify
 
 __all__ = [
@@ -33,6 +35,8 @@ __all__ = [
     "fit",
     "halfspace_depth",
     "solve",
+    "study",
+    "tabulate",
     "verify",
 ]
 
@@ -48,6 +52,8 @@ _HOMES = {
     "Result": "exact01.base.result",
     "compare": "exact01.fitting",
     "fit": "exact01.fitting",
+    "study": "exact01.studying",
+    "tabulate": "exact01.tables",
     "Descent": "exact01.surrogates.descent",
     "Loss": "exact01.surrogates.losses",
 }
