@@ -33,7 +33,8 @@ def merge_spellings(column: Coded) -> tuple[Coded, str | None]:
         shown = listed([quoted(value) for value in column.values], 4)
         raise column.error_at(1, f"the values {shown} differ only in case or spaces; {KEEP_APART}")
     counts = np.bincount(column.codes).tolist()
-    values, merged, changes = [], np.empty(len(column.values), np.int64), []
+    values: list[str] = []
+    merged, changes = np.empty(len(column.values), np.int64), []
     for codes in groups.values():
         usual = max(codes, key=lambda code: (counts[code], column.values[code]))
         merged[codes] = len(values)
