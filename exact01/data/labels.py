@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -17,10 +18,12 @@ from exact01.base.errors import InputError
 from exact01.base.numbers import Exact, exact_text, simplest, to_fraction
 from exact01.base.scalars import DECIMAL, INFINITE, MISSING_WORDS, CellError, describe_missing, exact_number
 from exact01.base.text import listed, quoted
-from exact01.data.coded import encode
+from exact01.data.coded import Coded, encode
+from exact01.data.folding import find_text
 
 # What makes two labels the same: `1`, `1.0` and `+1` share a key.
 Key = Exact | str
+MAX_SPELLINGS = 200  # more labels than this are a regression target
 
 
 class Labels(NamedTuple):
@@ -46,12 +49,23 @@ class Classes:
         """Which rows of other data are positive. Raises `CellError` at a label of neither class."""
         is_positive = labels.rows_with(self.positive)
         if self.negative is not None:
-            known = is_positive | labels.rows_with(self.negative)
-            if not known.all():
-                row = int(known.argmin())
-                label = quoted(labels.names[labels.codes[row]])
-                raise CellError(row, f"{label} is not one of the training classes ({listed(self.names)})")
+            _require_known(is_positive | labels.rows_with(self.negative), labels, self.names)
         return is_positive
+
+
+def class_places(labels: Labels, classes: Sequence[Label]) -> Ints:
+    """The place in `classes` of each row's label. Raises `CellError` at a label that has none."""
+    places = {label_key(label): place for place, label in enumerate(classes)}
+    found = np.array([places.get(key, -1) for key in labels.keys], np.int64)[labels.codes]
+    _require_known(found >= 0, labels, classes)
+    return found
+
+
+def _require_known(known: Bools, labels: Labels, classes: Sequence[Label]) -> None:
+    if not known.all():
+        row = int(known.argmin())
+        label = quoted(labels.names[labels.codes[row]])
+        raise CellError(row, f"{label} is not one of the training classes ({listed(classes)})")
 
 
 def label_key(label: object) -> Key:
@@ -65,9 +79,12 @@ def label_key(label: object) -> Key:
     return simplest(exact_number(text)) if DECIMAL.fullmatch(text) else text
 
 
-def read_labels(cells: Array, *, from_file: bool = False) -> Labels:
+def read_labels(cells: Array) -> Labels:
+    return group_labels(encode(cells), from_file=False)
+
+
+def group_labels(coded: Coded, *, from_file: bool) -> Labels:
     """Group equal labels. Numeric text becomes a number only `from_file`, where all cells are text."""
-    coded = encode(cells)
     index: dict[Key, int] = {}
     names: list[Label] = []
     merged = []
@@ -84,6 +101,27 @@ def read_labels(cells: Array, *, from_file: bool = False) -> Labels:
     return Labels(list(index), names, codes)
 
 
+def label_spellings(labels: Labels, cells: Array) -> dict[str, str]:
+    """How a file first wrote each label. Words keep the spelling that they were merged into."""
+    if len(labels.keys) > MAX_SPELLINGS:
+        return {}
+    spellings = {}
+    for code, name in enumerate(labels.names):
+        text = cells[int(np.argmax(labels.codes == code))]
+        spellings[str(name)] = text if DECIMAL.fullmatch(text) else str(name)
+    return spellings
+
+
+def respell(labels: Labels, known: Sequence[Label]) -> Labels:
+    """Take a label that differs from a `known` one only in case or spaces as that one."""
+    words = [label for label in known if isinstance(label, str)]
+    places = [find_text(key, words) if isinstance(key, str) else None for key in labels.keys]
+    names = [
+        name if place is None else words[place] for name, place in zip(labels.names, places, strict=True)
+    ]
+    return group_labels(Coded(names, labels.codes), from_file=True)
+
+
 def choose_classes(labels: Labels, positive: object = None, used: Bools | None = None) -> Classes:
     """The greater of two labels is positive, unless `positive` names one.
 
@@ -98,8 +136,8 @@ def choose_classes(labels: Labels, positive: object = None, used: Bools | None =
     elif len(present) > 2:
         raise InputError(
             f"found {len(present):,} labels ({listed([quoted(names[code]) for code in present], 6)}) "
-            "where two were expected: check the label column, or set one label against the rest with "
-            "--positive (positive= in Python)"
+            "where two were expected: check the label column, set one label against the rest with "
+            "--positive, or keep them all apart with solve --multiclass (positive= and multiclass= in Python)"
         )
     elif any(isinstance(keys[code], str) for code in present):
         chosen = max(present, key=lambda code: str(names[code]))
@@ -113,11 +151,16 @@ def choose_classes(labels: Labels, positive: object = None, used: Bools | None =
 
 def find_label(keys: Sequence[Key], names: Sequence[Label], label: object, option: str) -> int:
     """The position in `keys` of the label that an option names."""
-    try:
-        return keys.index(label_key(label))
-    except ValueError:
+    if (position := match_label(keys, label)) is None:
         known = listed([quoted(name) for name in names])
-        raise InputError(f"{option}: no row has the label {quoted(label)}; the labels are {known}") from None
+        raise InputError(f"{option}: no row has the label {quoted(label)}; the labels are {known}")
+    return position
+
+
+def match_label(keys: Sequence[Key], label: object) -> int | None:
+    with suppress(ValueError):
+        return keys.index(label_key(label))
+    return find_text(str(label), [str(key) for key in keys])
 
 
 def _checked_key(label: object) -> Key:
