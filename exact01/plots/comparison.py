@@ -185,6 +185,7 @@ def plot_path(path: FilePath, comparison: Comparison) -> None:
             above.plot(penalties, errors, label=plain(gap.loss), **series_style(gap.loss))
         tuned = ", each at its best threshold" * comparison.recipe.best_threshold
         above.set(xscale="log", ylabel="training errors", title=f"Errors along the penalty path{tuned}")
+        above.locator_params("y", integer=True)
         weights = np.array([[float(weight) for weight in step.fit.weights] for step in gaps[0].path])
         for rank, column in enumerate(np.argsort(-np.abs(weights).max(axis=0))):
             if rank < MAX_NAMED_WEIGHTS:

@@ -1,0 +1,57 @@
+"""The pages on surrogates and studies say what the program does."""
+
+import doctest
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import exact01
+from exact01.cli.main import main
+from exact01.data.instances import catalogue
+from exact01.studies import STUDIES
+from tests import test_doc_examples as examples
+from tests.surrogates.helpers import arrays
+from tests.test_doc_examples import DOCS, page
+
+PAGES = {"fit": "fit.md", "compare": "compare.md", "study": "studies.md"}
+
+
+@pytest.mark.parametrize("name", PAGES.values())
+def test_the_examples_give_the_output_shown(name, tmp_path, monkeypatch):
+    failed, attempted = doctest.testfile(str(DOCS / name), module_relative=False, encoding="utf-8")
+    assert attempted and not failed
+    examples.test_console_examples(name, tmp_path, monkeypatch)
+
+
+@pytest.mark.parametrize("command", PAGES)
+def test_every_option_is_documented(command, capsys):
+    main([command, "--help"])
+    options = set(re.findall(r"--[a-z][a-z\d-]*[a-z\d](?![\w-])", capsys.readouterr().out)) - {"--help"}
+    text = "".join(page(path.name) for path in DOCS.glob("*.md"))
+    assert options and {option for option in options if f"`{option}" not in text} == set()
+
+
+def test_every_key_and_note_of_a_fit_is_documented(capsys):
+    main(["fit", "haberman", "--loss", "logistic", "--json"])
+    names = set(json.loads(capsys.readouterr().out))
+    for source in (Path(exact01.__file__).parent / "surrogates").glob("*.py"):
+        names.update(re.findall(r'Note\(\s*"(\w+)"', source.read_text(encoding="utf-8")))
+    assert "overflow" in names and {name for name in names if f"`{name}`" not in page("fit.md")} == set()
+
+
+def test_every_study_and_every_figure_is_shown():
+    shown = set(re.findall(r"\(figures/(.*?)\.png\)", "".join(map(page, ["gaps.md", *PAGES.values()]))))
+    assert set(STUDIES) < shown <= {path.stem for path in (DOCS / "figures").glob("*.png")}
+
+
+def test_the_table_of_gaps_is_current():
+    header, _, *rows = (line.strip("| ").split(" | ") for line in re.findall(r"(?m)^\|.*", page("gaps.md")))
+    table = {row[0]: dict(zip(header, row, strict=True)) for row in rows}
+    assert table.keys() == catalogue().keys()
+    for name, row in table.items():
+        ends = [int(end) for end in row["optimum"].split("..")]
+        assert ends[0] <= catalogue()[name].errors <= ends[-1]
+        for loss in ("logistic", "exponential", "squared"):
+            assert exact01.fit(*arrays(name), loss).errors == ends[-1] + int(row[loss].split("..")[0])
