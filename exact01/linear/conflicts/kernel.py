@@ -1,4 +1,4 @@
-"""The search: pack conflicts for a bound, and branch on which row of a conflict is the first wrong one."""
+"""The search: pack conflicts for a bound, and branch on whether the likeliest culprit is wrong."""
 
 import numpy as np
 
@@ -40,7 +40,7 @@ def _pose(tree: Tree, basis: Basis) -> None:
         if tree.status[row] == RIGHT:
             basis.costs[row] = 0.0
         elif tree.status[row] == FREE and tree.spare[row] > 0:
-            basis.costs[row] = FREE_COST * state.thrifty * (0.02 + tree.blame[row])
+            basis.costs[row] = FREE_COST * state.thrifty * (0.005 + tree.blame[row])
         else:
             basis.costs[row] = np.inf
     if state.age > MAX_AGE * len(basis.rows):
@@ -49,6 +49,12 @@ def _pose(tree: Tree, basis: Basis) -> None:
     simplex.set_duals(basis)
     state.pivots = 0
     state.work += len(tree.spare) + len(basis.rows) ** 2
+
+
+@inlined
+def _hopeless(tree: Tree) -> float:
+    """The cost above which a program is given up. Only a node with nothing to branch on needs the end."""
+    return FREE_COST if tree.state[0].packed else np.inf
 
 
 @inlined
@@ -87,52 +93,33 @@ def _judge_direction(table: Table, tree: Tree, basis: Basis) -> bool:
 
 
 @inlined
-def _choose(tree: Tree, pool: Pool, gap: int) -> int:
-    """The conflict with the fewest children that the packing does not already close, or -1."""
-    state, chosen, fewest = tree.state[0], -1, len(tree.spare) + 1
-    for place in range(state.live):
-        slot, children = pool.order[place], 0
-        for at in range(pool.sizes[slot]):
-            children += tree.spare[pool.members[slot, at]] < gap
-        if children < fewest:
-            chosen, fewest = slot, children
-    state.work += state.live * pool.members.shape[1] // 2
-    return chosen
+def _descend(tree: Tree, pool: Pool, row: int, status: int) -> None:
+    state = tree.state[0]
+    tree.trail[state.depth], tree.ceded[state.depth] = row, False
+    state.depth += 1
+    fix(tree, pool, row, status)
 
 
 @inlined
 def _branch(table: Table, tree: Tree, pool: Pool) -> bool:
-    """Go to the first open child of a conflict. False if there is no conflict.
+    """Go to the case in which the most blamed row of the packing is wrong. False if nothing is packed.
 
     With a row wrong, the conflicts that avoid it still count, so the bound rises by the row's spare weight.
+    Where that reaches the cutoff, the row is kept right in both cases.
     """
-    state = tree.state[0]
+    state, culprit = tree.state[0], -1
     gap = state.cutoff - state.wrong - state.packed
-    slot = _choose(tree, pool, gap)
-    if slot < 0:
+    for row in range(len(tree.spare)):
+        is_open = tree.status[row] == FREE and tree.spare[row] < min(gap, table.weights[row])
+        if is_open and (culprit < 0 or tree.blame[row] > tree.blame[culprit]):
+            culprit = row
+    if culprit < 0:
         return False
-    level, rows = tree.levels[state.depth], tree.branches[state.depth]
-    level.at = level.end = 0
-    for at in range(pool.sizes[slot]):
-        row = pool.members[slot, at]
+    for row in range(len(tree.spare)):
         if tree.status[row] == FREE and tree.spare[row] >= gap:
-            rows[level.at] = row
-            level.at += 1
-            fix(tree, pool, row, RIGHT)
-    # The likeliest culprit goes first: fixing it right then does most to close its siblings.
-    level.end = level.at
-    for at in range(pool.sizes[slot]):
-        row, place = pool.members[slot, at], level.end
-        if tree.status[row] == FREE:
-            while place > level.at and tree.blame[rows[place - 1]] < tree.blame[row]:
-                rows[place] = rows[place - 1]
-                place -= 1
-            rows[place] = row
-            level.end += 1
-    # The packing is maximal, so some row of each conflict has nothing to spare and its child is open.
-    fix(tree, pool, rows[level.at], WRONG)
-    state.wrong += table.weights[rows[level.at]]
-    state.depth += 1
+            _descend(tree, pool, row, RIGHT)
+    _descend(tree, pool, culprit, WRONG)
+    state.wrong += table.weights[culprit]
     return True
 
 
@@ -141,16 +128,13 @@ def _backtrack(table: Table, tree: Tree, pool: Pool) -> bool:
     """Go to the next node that is not below the current one. False if there is none."""
     state = tree.state[0]
     while state.depth:
-        level, rows = tree.levels[state.depth - 1], tree.branches[state.depth - 1]
-        fix(tree, pool, rows[level.at], RIGHT)
-        state.wrong -= table.weights[rows[level.at]]
-        level.at += 1
-        if level.at < level.end:
-            fix(tree, pool, rows[level.at], WRONG)
-            state.wrong += table.weights[rows[level.at]]
-            return True
-        for at in range(level.at):
-            fix(tree, pool, rows[at], FREE)
+        row = tree.trail[state.depth - 1]
+        if tree.status[row] == WRONG:
+            state.wrong -= table.weights[row]
+            if not tree.ceded[state.depth - 1]:
+                fix(tree, pool, row, RIGHT)
+                return True
+        fix(tree, pool, row, FREE)
         state.depth -= 1
     return False
 
@@ -185,7 +169,7 @@ def advance(table: Table, tree: Tree, pool: Pool, basis: Basis, work: int) -> in
             if not _branch(table, tree, pool):
                 return STUCK
             state.phase = ENTER
-        elif state.pivots < MAX_PIVOTS * size and simplex.pivot(table, basis):
+        elif state.pivots < MAX_PIVOTS * size and simplex.pivot(table, basis, _hopeless(tree)):
             state.pivots += 1
             state.age += 1
             state.work += (len(tree.spare) + 2 * size + 32) * (size + 6) // 16
@@ -193,7 +177,7 @@ def advance(table: Table, tree: Tree, pool: Pool, basis: Basis, work: int) -> in
             count = simplex.find_support(basis)
             if count and _prove_conflict(table, tree, basis, count):
                 state.phase = STORE
-            elif state.thrifty:
+            elif state.thrifty and (count or not state.packed):
                 state.phase, state.thrifty = POSE, 0
                 state.age += count * MAX_AGE * size  # an unconfirmed conflict casts doubt on the inverse
             else:

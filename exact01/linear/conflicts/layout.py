@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exact01.base.arrays import Array, Floats, Ints
+from exact01.base.arrays import Array, Bools, Floats, Ints
 from exact01.base.jit import inlined
 
 # What a subtree says about a row.
@@ -25,7 +25,7 @@ STATE = np.dtype(
             "wrong",  # the weight of the rows fixed wrong
             "packed",  # a lower bound on the wrong weight among the free rows
             "floor",  # the bound at the root of the subtree
-            "depth",
+            "depth",  # how much of `Tree.trail` is in use
             "live",  # how much of `Pool.order` is in use
             "best",  # the least wrong weight of any direction seen, counted in floats
             "thrifty",  # whether the linear program still looks for a cheap conflict rather than any
@@ -37,8 +37,6 @@ STATE = np.dtype(
         )
     ]
 )
-# A branching on the rows `branches[depth]`: row `at` is wrong, those before it right, up to `end` to come.
-LEVEL = np.dtype([(name, np.int64) for name in ("at", "end")])
 
 
 class Table(NamedTuple):
@@ -71,8 +69,8 @@ class Tree(NamedTuple):
     """The path to the current node."""
 
     state: Array
-    levels: Array
-    branches: Array  # (n, m + 1)
+    trail: Ints  # (n,): the rows fixed on the way, in order. A wrong one has its right case still to come,
+    ceded: Bools  # (n,): unless that case, at this place of the trail, has been given to another thread
     status: Array  # (n,)
     spare: Ints  # (n,): a free row's weight that the packing has not used
     blame: Floats  # (n,): how likely a row is to be wrong; it only guides the search

@@ -60,8 +60,14 @@ def add_scores(table: Table, basis: Basis) -> None:
 
 
 @inlined
-def pivot(table: Table, basis: Basis) -> bool:
-    """Bring in the row that lowers the cost fastest. False if there is none."""
+def pivot(table: Table, basis: Basis, hopeless: float) -> bool:
+    """Bring in the row that lowers the cost fastest.
+
+    False once the basis holds a conflict, or the cost cannot fall, or not below `hopeless`. Going on to
+    the cheapest conflict would take more pivots than it saves.
+    """
+    if find_support(basis):
+        return False
     size, reduced, step = len(basis.rows), basis.reduced, basis.step
     offset = basis.duals[size - 1]
     for row in range(len(reduced)):
@@ -71,7 +77,8 @@ def pivot(table: Table, basis: Basis) -> bool:
     for row in range(len(reduced)):
         if reduced[row] < gain:
             entering, gain = row, reduced[row]
-    if entering < 0:
+    # The multipliers add up to 1, so the cost can fall by no more than the best rate.
+    if entering < 0 or offset + gain > hopeless:
         return False
     express(table, basis, entering)
     leaving, length = -1, np.inf

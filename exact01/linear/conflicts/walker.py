@@ -33,11 +33,11 @@ class Subtree:
     right: tuple[int, ...] = ()
 
 
-def _new_tree(count: int, size: int) -> layout.Tree:
+def _new_tree(count: int) -> layout.Tree:
     return layout.Tree(
         state=np.zeros(1, dtype=layout.STATE),
-        levels=np.zeros(count, dtype=layout.LEVEL),  # each level fixes a row
-        branches=np.zeros((count, size), dtype=np.int32),
+        trail=np.zeros(count, dtype=np.int64),
+        ceded=np.zeros(count, dtype=bool),
         status=np.full(count, FREE, dtype=np.int8),
         spare=np.zeros(count, dtype=np.int64),
         blame=np.zeros(count),
@@ -74,7 +74,7 @@ def _new_basis(count: int, size: int) -> layout.Basis:
 class Walker:
     def __init__(self, job: Job, table: Table, blame: Floats) -> None:
         self.job, self.table = job, table
-        self._tree, self._basis = _new_tree(*table.rows.shape), _new_basis(*table.rows.shape)
+        self._tree, self._basis = _new_tree(len(table.rows)), _new_basis(*table.rows.shape)
         self._pool = _new_pool(*table.rows.shape)
         self.state = self._tree.state[0]
         self.state["age"] = np.iinfo(np.int32).max  # there is no basis yet
@@ -143,16 +143,13 @@ class Walker:
         return int(self.state["floor"])
 
     def give_away(self) -> list[Subtree]:
-        """Remove the later half of the highest children that are still to be visited, and return them."""
-        tree, depth = self._tree, int(self.state["depth"])
-        open_levels = np.flatnonzero(tree.levels["at"][:depth] + 1 < tree.levels["end"][:depth])
-        if not len(open_levels):
+        """Remove the highest case that is still to be visited, and return it."""
+        tree = self._tree
+        trail = tree.trail[: self.state["depth"]]
+        owed = np.flatnonzero((tree.status[trail] == WRONG) & ~tree.ceded[: len(trail)])
+        if not len(owed):
             return []
-        status, highest = tree.status.copy(), open_levels[0]
-        for index in range(highest, depth):
-            status[tree.branches[index, : tree.levels["at"][index] + 1]] = FREE
-        wrong, right = (np.flatnonzero(status == fixed).tolist() for fixed in (WRONG, RIGHT))
-        level = tree.levels[highest]
-        rows = tree.branches[highest, : level["end"]].tolist()
-        level["end"] = (level["at"] + 1 + len(rows)) // 2
-        return [Subtree((*wrong, rows[at]), (*right, *rows[:at])) for at in range(level["end"], len(rows))]
+        status, highest = tree.status.copy(), owed[0]
+        tree.ceded[highest] = True
+        status[trail[highest:]], status[trail[highest]] = FREE, RIGHT
+        return [Subtree(*(tuple(np.flatnonzero(status == fixed).tolist()) for fixed in (WRONG, RIGHT)))]
