@@ -1,15 +1,16 @@
 """Proving that the rows which the simplex method proposes are a conflict.
 
-It takes two facts. The rows are dependent: by their number, or by elimination modulo primes. And every
-dependence has multipliers of one sign: by an error bound. A conflict so proved has, up to a factor, just
+It takes two facts. The rows are dependent: by their number, beside that of the columns which are not
+plainly redundant on them, or by elimination modulo primes. And every dependence has multipliers of one sign: by an error bound. A conflict so proved has, up to a factor, just
 one set of multipliers, which exact elimination can recover from its rows alone.
 """
 
-import numpy as np
+from typing import Any
 
 from exact01.base.jit import inlined
 from exact01.linear.conflicts.layout import LIMB_BITS, Basis, Table
 from exact01.linear.conflicts.simplex import express
+from exact01.linear.conflicts.vectors import DOUBLES, add_times, load, rounded, splat, store
 
 # Each prime lies between 2 ** PRIME_BITS and twice that, so all integers below stay under 2 ** 53.
 PRIME_BITS = 25
@@ -49,33 +50,48 @@ def has_one_sign(table: Table, basis: Basis, count: int) -> bool:
 
 
 @inlined
-def _residue(value: float, prime: float, reciprocal: float) -> float:
-    """An integer congruent to `value` and at most about half of `prime` in size. Every step is exact."""
-    return value - np.rint(value * reciprocal) * prime
+def _residues(values: Any, prime: float, reciprocal: float) -> Any:
+    """Integers congruent to `values` and at most about half of `prime` in size. Every step is exact."""
+    return add_times(values, -prime, rounded(add_times(splat(0.0), reciprocal, values)))
 
 
 @inlined
 def _dependent_modulo(table: Table, basis: Basis, count: int, prime: float) -> bool:
     width, work, reciprocal = len(table.columns), basis.scratch, 1 / prime
+    stride, (_, limbs, limb_stride) = work.shape[1], table.limbs.shape
     for member in range(count):
-        line, limbs = work[member], table.limbs[basis.rows[basis.support[member]]]
-        for axis in range(width):
-            line[axis] = 0.0
-        for limb in range(len(limbs)):
-            for axis in range(width):
-                line[axis] = _residue(line[axis] * 2.0**LIMB_BITS + limbs[limb, axis], prime, reciprocal)
+        first = basis.rows[basis.support[member]] * limbs
+        for start in range(0, width, DOUBLES):
+            line = splat(0.0)
+            for limb in range(first, first + limbs):
+                line = add_times(load(table.limbs, limb * limb_stride + start), 2.0**LIMB_BITS, line)
+                line = _residues(line, prime, reciprocal)
+            store(work, member * stride + start, line)
     for member in range(count):
-        source, lead = work[member], 0
-        while lead < width and source[lead] == 0:
+        lead = 0
+        while lead < width and work[member, lead] == 0:
             lead += 1
         if lead == width:
             return True
         for other in range(member + 1, count):
-            line = work[other]
-            keep, take = source[lead], line[lead]
-            for axis in range(width):
-                line[axis] = _residue(keep * line[axis] - take * source[axis], prime, reciprocal)
+            keep, take = work[member, lead], work[other, lead]
+            for start in range(0, width if take else 0, DOUBLES):
+                line = add_times(splat(0.0), keep, load(work, other * stride + start))
+                line = add_times(line, -take, load(work, member * stride + start))
+                store(work, other * stride + start, _residues(line, prime, reciprocal))
     return False
+
+
+@inlined
+def _repeated_columns(table: Table, basis: Basis, count: int) -> int:
+    """How many columns are multiples of the last one on these rows, as a feature is if they agree on it."""
+    first, repeated = table.ratios[basis.rows[basis.support[0]]], 0
+    for axis in range(len(first)):
+        member = 1
+        while member < count and table.ratios[basis.rows[basis.support[member]], axis] == first[axis]:
+            member += 1
+        repeated += member == count
+    return repeated
 
 
 @inlined
@@ -85,6 +101,8 @@ def primes_needed(table: Table, basis: Basis, count: int) -> int:
         return 0
     if len(table.bits) == 0:
         return -1
+    if count > 1 and count + _repeated_columns(table, basis, count) > len(table.columns):
+        return 0
     bits = 0
     for member in range(count):
         bits += table.bits[basis.rows[basis.support[member]]]

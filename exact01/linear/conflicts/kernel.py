@@ -83,9 +83,9 @@ def _judge_direction(table: Table, tree: Tree, basis: Basis) -> bool:
     state, wrong = tree.state[0], 0
     for row in range(len(basis.reduced)):
         basis.reduced[row] = 0.0
-    simplex.add_scores(table, basis)
-    for row in range(len(basis.reduced)):
-        wrong += table.weights[row] * (not basis.reduced[row] > 1e-13)
+    simplex.price(table, basis, basis.reduced)
+    for row in range(len(table.weights)):
+        wrong += table.weights[row] * (not basis.reduced[row] > 0)
     if wrong >= state.best:
         return False
     state.best = wrong

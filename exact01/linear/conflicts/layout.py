@@ -1,11 +1,13 @@
-"""The arrays that the kernel works on. There are n rows of width m, and a basis has m + 1 places."""
+"""The arrays that the kernel works on. There are n rows of width m, and a basis has m + 1 places.
+
+A length marked + is padded to whole vectors.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from exact01.base.arrays import Array, Bools, Floats, Ints
-from exact01.base.jit import inlined
 
 # What a subtree says about a row.
 FREE, RIGHT, WRONG = 0, 1, 2
@@ -15,6 +17,7 @@ PAUSED, DONE, FOUND, STUCK = range(4)
 ENTER, POSE, SOLVE, STORE, BRANCH = range(5)
 
 LIMB_BITS = 24
+BUCKETS = 128
 
 STATE = np.dtype(
     [
@@ -43,25 +46,27 @@ class Table(NamedTuple):
     """The problem. Shared by all threads and never written."""
 
     rows: Floats  # (n, m + 1): a whitened row of length 1, then a 1
-    columns: Floats  # (m, n): the same without the ones, transposed
+    columns: Array  # (m, n+): the same without the ones, transposed and in single precision
     errors: Floats  # (n,): no entry of a row is further than this from its exact value
     weights: Ints
-    limbs: Array  # (n, limbs, m): the exact integer rows in base 2 ** LIMB_BITS, highest limb first
+    limbs: Array  # (n, limbs, m+): the exact integer rows in base 2 ** LIMB_BITS, highest limb first
     bits: Ints  # (n,): an integer row is shorter than 2 ** bits; empty if there are no limbs
     primes: Floats
+    ratios: Array  # (n, m - 1), with the limbs: equal where entries are the same multiple of their rows' last
 
 
 class Basis(NamedTuple):
     """A linear program: the cheapest multipliers >= 0 that add up to 1 and sum the rows to zero."""
 
-    costs: Floats  # (n,): infinite for a row that may not be used
-    reduced: Floats  # (n,)
+    costs: Array  # (n+,), single: infinite for a row that may not be used
+    reduced: Array  # (n+,), single
     rows: Ints  # (m + 1,): -1 for an artificial row
-    inverse: Floats  # (m + 1, m + 1), by coordinate and then place; its last line is the multipliers
+    inverse: Floats  # (m + 1, (m + 1)+), by coordinate and then place; its last line is the multipliers
     values: Floats  # (m + 1,): the multipliers, perturbed so that ties cannot make the method cycle
     duals: Floats  # (m + 1,)
-    step: Floats  # (m + 1,)
-    scratch: Floats  # (m + 1, m + 1)
+    prices: Array  # (m + 1,): minus the duals, in single precision
+    step: Floats  # ((m + 1)+,)
+    scratch: Floats  # (m + 1, (m + 1)+)
     support: Ints  # (m + 1,): places in the basis, and their rows once they are a proved conflict
 
 
@@ -73,6 +78,7 @@ class Tree(NamedTuple):
     ceded: Bools  # (n,): unless that case, at this place of the trail, has been given to another thread
     status: Array  # (n,)
     spare: Ints  # (n,): a free row's weight that the packing has not used
+    demand: Array  # (n,): scratch for sorting the pool
     blame: Floats  # (n,): how likely a row is to be wrong; it only guides the search
 
 
@@ -82,13 +88,8 @@ class Pool(NamedTuple):
     members: Array  # (slots, m + 1)
     sizes: Ints  # (slots,): 0 for an empty slot
     holds: Array  # (n, slots): 1 where the conflict has the row
-    loads: Array  # (slots,): a conflict's free rows, plus DEAD for each one fixed wrong
+    spoilt: Array  # (slots,): how many of a conflict's rows are fixed wrong; 1 for an empty slot
     used: Ints  # (slots,): the last node whose packing had the conflict
     order: Ints  # (slots,): the conflicts with no row fixed wrong
-    starts: Ints  # (m + 3,): scratch for sorting
-
-
-@inlined
-def add_multiple(target: Floats, factor: float, source: Floats) -> None:
-    for at in range(len(target)):
-        target[at] += factor * source[at]
+    keys: Ints  # (2, slots): scratch for sorting
+    starts: Ints  # (BUCKETS + 1,): likewise

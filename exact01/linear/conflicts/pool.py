@@ -4,26 +4,24 @@ A packing gives each conflict an integer amount, so that the amounts through a f
 its weight. Each conflict has a wrong row, so the wrong free rows weigh at least the sum of the amounts.
 """
 
+import numpy as np
+
 from exact01.base.arrays import Array
 from exact01.base.jit import inlined
-from exact01.linear.conflicts.layout import FREE, WRONG, Pool, Table, Tree
+from exact01.linear.conflicts.layout import BUCKETS, FREE, WRONG, Pool, Table, Tree
 
-# The load of a row fixed wrong, and of an empty slot: more than all the free rows of a conflict.
-DEAD = 1 << 15
-
-
-@inlined
-def _load(status: int) -> int:
-    return (status == FREE) + DEAD * (status == WRONG)
+# What using a free row costs a packing, beside its blame.
+LEAST_DEMAND = 0.03
 
 
 @inlined
 def fix(tree: Tree, pool: Pool, row: int, status: int) -> None:
     """Change a row's status."""
-    change, holds = _load(status) - _load(tree.status[row]), pool.holds[row]
+    change, holds = int(status == WRONG) - int(tree.status[row] == WRONG), pool.holds[row]
     tree.status[row] = status
-    for slot in range(len(holds)):
-        pool.loads[slot] += change * holds[slot]
+    if change:
+        for slot in range(len(holds)):
+            pool.spoilt[slot] += change * holds[slot]
 
 
 @inlined
@@ -42,29 +40,47 @@ def _pack(tree: Tree, pool: Pool, slot: int) -> None:
 
 
 @inlined
+def _sort(tree: Tree, pool: Pool) -> None:
+    """List the conflicts with no row fixed wrong, about in the order of the demand for their free rows."""
+    live, (slots, keys), starts = 0, (pool.keys[0], pool.keys[1]), pool.starts
+    for row in range(len(tree.demand)):
+        tree.demand[row] = int(4096 * (LEAST_DEMAND + tree.blame[row])) * (tree.status[row] == FREE)
+    for slot in range(len(pool.spoilt)):
+        slots[live] = slot
+        live += pool.spoilt[slot] == 0
+    largest = 0
+    for place in range(live):
+        slot, key = slots[place], 0
+        for at in range(pool.sizes[slot]):
+            key += tree.demand[np.uint32(pool.members[slot, at])]
+        keys[place], largest = key, max(largest, key)
+    for bucket in range(len(starts)):
+        starts[bucket] = 0
+    scale = (BUCKETS << 32) // (largest + 1)
+    for place in range(live):
+        keys[place] = keys[place] * scale >> 32
+        starts[keys[place] + 1] += 1
+    for bucket in range(BUCKETS):
+        starts[bucket + 1] += starts[bucket]
+    for place in range(live):
+        pool.order[starts[keys[place]]] = slots[place]
+        starts[keys[place]] += 1
+    tree.state[0].live = live
+
+
+@inlined
 def repack(table: Table, tree: Tree, pool: Pool) -> None:
-    """Start a node's packing from the pool, greedily, taking conflicts with fewer free rows first."""
-    state, starts = tree.state[0], pool.starts
+    """Start a node's packing from the pool, greedily."""
+    state = tree.state[0]
     state.packed = 0
     for row in range(len(tree.spare)):
         tree.spare[row] = table.weights[row] if tree.status[row] == FREE else state.cutoff
-    for size in range(len(starts)):
-        starts[size] = 0
-    for slot in range(len(pool.loads)):
-        if pool.loads[slot] < DEAD:
-            starts[pool.loads[slot] + 1] += 1
-    for size in range(1, len(starts)):
-        starts[size] += starts[size - 1]
-    state.live = starts[len(starts) - 1]
-    for slot in range(len(pool.loads)):
-        if pool.loads[slot] < DEAD:
-            pool.order[starts[pool.loads[slot]]] = slot
-            starts[pool.loads[slot]] += 1
+    _sort(tree, pool)
     for place in range(state.live):
         _pack(tree, pool, pool.order[place])
         if state.wrong + state.packed >= state.cutoff:
             break
-    state.work += len(tree.spare) // 2 + len(pool.loads) + 4 * state.live
+    state.work += 2 * len(tree.spare) + len(pool.used) + state.live * (8 + pool.members.shape[1] // 3)
 
 
 @inlined
@@ -78,13 +94,12 @@ def add(tree: Tree, pool: Pool, rows: Array) -> bool:
         return False
     for at in range(pool.sizes[slot]):
         pool.holds[pool.members[slot, at], slot] = 0
-    if pool.loads[slot] >= DEAD:
+    if pool.spoilt[slot]:
         pool.order[state.live] = slot
         state.live += 1
-    pool.sizes[slot], pool.loads[slot] = len(rows), 0
+    pool.sizes[slot], pool.spoilt[slot] = len(rows), 0
     for at in range(len(rows)):
         pool.members[slot, at], pool.holds[rows[at], slot] = rows[at], 1
-        pool.loads[slot] += _load(tree.status[rows[at]])
     _pack(tree, pool, slot)
     state.work += len(pool.used) // 2
     return True

@@ -5,8 +5,10 @@ A row that may not be used is priced like an artificial one, so any basis can st
 
 import numpy as np
 
+from exact01.base.arrays import Array
 from exact01.base.jit import inlined
-from exact01.linear.conflicts.layout import Basis, Table, add_multiple
+from exact01.linear.conflicts.layout import Basis, Table
+from exact01.linear.conflicts.vectors import DOUBLES, SINGLES, add_times, find, least, load, minimum, splat, store
 
 NUDGE = 1e-12
 LEAST_PIVOT = 1e-9
@@ -46,53 +48,100 @@ def set_duals(basis: Basis) -> None:
 @inlined
 def express(table: Table, basis: Basis, row: int) -> None:
     """Set `step` to the row's coordinates in the basis."""
-    for place in range(len(basis.step)):
-        basis.step[place] = 0.0
-    for axis in range(len(basis.step)):
-        add_multiple(basis.step, table.rows[row, axis], basis.inverse[axis])
+    stride = len(basis.step)
+    for start in range(0, stride, DOUBLES):
+        total = splat(0.0)
+        for axis in range(len(basis.rows)):
+            total = add_times(total, table.rows[row, axis], load(basis.inverse, axis * stride + start))
+        store(basis.step, start, total)
 
 
 @inlined
-def add_scores(table: Table, basis: Basis) -> None:
-    """Add to `reduced` each row's score for the direction `-duals[:m]`."""
+def score(table: Table, basis: Basis, row: int) -> float:
+    """A row's score for the direction `-duals[:m]`."""
+    total = 0.0
     for axis in range(len(table.columns)):
-        add_multiple(basis.reduced, -basis.duals[axis], table.columns[axis])
+        total -= table.rows[row, axis] * basis.duals[axis]
+    return total
+
+
+@inlined
+def price(table: Table, basis: Basis, costs: Array) -> int:
+    """Set `reduced` to `costs` plus the scores, in single precision. Returns where it is least, or -1."""
+    stride, lowest = len(basis.reduced), splat(np.float32(np.inf))
+    for axis in range(len(table.columns)):
+        basis.prices[axis] = -basis.duals[axis]
+    for start in range(0, stride, SINGLES):
+        total = load(costs, start)
+        for axis in range(len(table.columns)):
+            total = add_times(total, basis.prices[axis], load(table.columns, axis * stride + start))
+        store(basis.reduced, start, total)
+        lowest = minimum(total, lowest)
+    value = least(lowest)
+    for start in range(0, stride if value < np.inf else 0, SINGLES):
+        lane = find(load(basis.reduced, start), value)
+        if lane < SINGLES:
+            return start + lane
+    return -1
+
+
+@inlined
+def _price_finely(table: Table, basis: Basis) -> int:
+    """The row with the least cost plus score, for when single precision sees no gain."""
+    best, lowest = 0, np.inf
+    for row in range(len(table.rows)):
+        if basis.costs[row] < np.inf:
+            value = basis.costs[row] + score(table, basis, row)
+            if value < lowest:
+                best, lowest = row, value
+    return best
+
+
+@inlined
+def _entering(table: Table, basis: Basis, hopeless: float) -> tuple[int, float]:
+    """The row that lowers the cost fastest and its rate, or -1 if the cost cannot fall below `hopeless`."""
+    cost, entering = basis.duals[len(basis.rows) - 1], price(table, basis, basis.costs)
+    # The multipliers add up to 1, so the least of these values is a floor under the cost.
+    floor = basis.costs[entering] + score(table, basis, entering) if entering >= 0 else np.inf
+    if floor > hopeless:
+        return -1, 0.0
+    if floor > cost - LEAST_GAIN:
+        entering = _price_finely(table, basis)
+        floor = basis.costs[entering] + score(table, basis, entering)
+    if not floor <= cost - LEAST_GAIN:
+        return -1, 0.0
+    return entering, floor - cost
 
 
 @inlined
 def pivot(table: Table, basis: Basis, hopeless: float) -> bool:
-    """Bring in the row that lowers the cost fastest.
+    """Take one step. False once the basis holds a conflict, or the cost cannot fall below `hopeless`.
 
-    False once the basis holds a conflict, or the cost cannot fall, or not below `hopeless`. Going on to
-    the cheapest conflict would take more pivots than it saves.
+    Going on to the cheapest conflict would take more pivots than it saves.
     """
     if find_support(basis):
         return False
-    size, reduced, step = len(basis.rows), basis.reduced, basis.step
-    offset = basis.duals[size - 1]
-    for row in range(len(reduced)):
-        reduced[row] = basis.costs[row] - offset
-    add_scores(table, basis)
-    entering, gain = -1, -LEAST_GAIN
-    for row in range(len(reduced)):
-        if reduced[row] < gain:
-            entering, gain = row, reduced[row]
-    # The multipliers add up to 1, so the cost can fall by no more than the best rate.
-    if entering < 0 or offset + gain > hopeless:
+    entering, gain = _entering(table, basis, hopeless)
+    if entering < 0:
         return False
     express(table, basis, entering)
+    size, step, stride = len(basis.rows), basis.step, len(basis.step)
     leaving, length = -1, np.inf
     for place in range(size):
-        if step[place] > LEAST_PIVOT and basis.values[place] < length * step[place]:
-            leaving, length = place, basis.values[place] / step[place]
+        ratio = basis.values[place] / step[place] if step[place] > LEAST_PIVOT else np.inf
+        if ratio < length:
+            leaving, length = place, ratio
     if leaving < 0:
         return False
     length, scale = (length if length > 0 else 0.0), 1 / step[leaving]
-    add_multiple(basis.values, -length, step)
+    for place in range(size):
+        basis.values[place] -= length * step[place]
     basis.values[leaving], basis.rows[leaving] = length, entering
     for axis in range(size):
         factor = basis.inverse[axis, leaving] * scale
-        add_multiple(basis.inverse[axis], -factor, step)
+        for start in range(0, stride, DOUBLES):
+            at = axis * stride + start
+            store(basis.inverse, at, add_times(load(basis.inverse, at), -factor, load(step, start)))
         basis.inverse[axis, leaving] = factor
         basis.duals[axis] += gain * factor
     return True

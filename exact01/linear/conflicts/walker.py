@@ -14,11 +14,10 @@ from exact01.exact.separability import Conflict, separate
 from exact01.linear.conflicts import layout
 from exact01.linear.conflicts.kernel import advance
 from exact01.linear.conflicts.layout import FREE, RIGHT, WRONG, Table
-from exact01.linear.conflicts.pool import DEAD
+from exact01.linear.conflicts.vectors import padded
 from exact01.linear.engine import Job
 
 NAME = "conflicts"
-LOADS = {FREE: 1, RIGHT: 0, WRONG: DEAD}
 SLICE_WORK = 1_000_000
 MIN_SLOTS, MAX_SLOTS, POOL_BYTES = 64, 1024, 2**24
 # What exact arithmetic in Python costs, in the kernel's units of work.
@@ -40,6 +39,7 @@ def _new_tree(count: int) -> layout.Tree:
         ceded=np.zeros(count, dtype=bool),
         status=np.full(count, FREE, dtype=np.int8),
         spare=np.zeros(count, dtype=np.int64),
+        demand=np.zeros(count, dtype=np.int32),
         blame=np.zeros(count),
     )
 
@@ -50,23 +50,25 @@ def _new_pool(count: int, size: int) -> layout.Pool:
         members=np.zeros((slots, size), dtype=np.int32),
         sizes=np.zeros(slots, dtype=np.int64),
         holds=np.zeros((count, slots), dtype=np.int8),
-        loads=np.full(slots, DEAD, dtype=np.int32),
+        spoilt=np.ones(slots, dtype=np.int32),
         used=np.zeros(slots, dtype=np.int64),
         order=np.zeros(slots, dtype=np.int64),
-        starts=np.zeros(size + 2, dtype=np.int64),
+        keys=np.zeros((2, slots), dtype=np.int64),
+        starts=np.zeros(layout.BUCKETS + 1, dtype=np.int64),
     )
 
 
 def _new_basis(count: int, size: int) -> layout.Basis:
     return layout.Basis(
-        costs=np.zeros(count),
-        reduced=np.zeros(count),
+        costs=padded(np.zeros(count, dtype=np.float32), np.inf),
+        reduced=padded(np.zeros(count, dtype=np.float32)),
         rows=np.zeros(size, dtype=np.int64),
-        inverse=np.zeros((size, size)),
+        inverse=padded(np.zeros((size, size))),
         values=np.zeros(size),
         duals=np.zeros(size),
-        step=np.zeros(size),
-        scratch=np.zeros((size, size)),
+        prices=np.zeros(size, dtype=np.float32),
+        step=padded(np.zeros(size)),
+        scratch=padded(np.zeros((size, size))),
         support=np.zeros(size, dtype=np.int64),
     )
 
@@ -84,8 +86,7 @@ class Walker:
     def _load(self, unit: Subtree) -> None:
         status, state = np.full_like(self._tree.status, FREE), self.state
         status[list(unit.wrong)], status[list(unit.right)] = WRONG, RIGHT
-        for row in np.flatnonzero(status != self._tree.status):
-            self._pool.loads[self._pool.holds[row] > 0] += LOADS[status[row]] - LOADS[self._tree.status[row]]
+        self._pool.spoilt[:] = self._pool.holds[list(unit.wrong)].sum(axis=0) + (self._pool.sizes == 0)
         self._tree.status[:] = status
         state["wrong"] = self.table.weights[list(unit.wrong)].sum()
         state["phase"], state["depth"], state["floor"] = layout.ENTER, 0, 0
