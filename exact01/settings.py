@@ -50,8 +50,8 @@ def checked_options(
     for name, value in (("solver", solver), ("export_model", export_model)):
         if value is not None and engine != "mip":
             raise InputError(f"{name} is for the engine 'mip', but the engine is {quoted(engine)}")
-    if engine in ("mip", "conflicts"):
-        refuse_certificate(certificate, f"the engine {quoted(engine)}")
+    if engine == "mip":
+        refuse_certificate(certificate, "the engine 'mip'")
     return replace(
         checked_limits(time_limit, threads, seed, progress),
         fit_intercept=bool(fit_intercept),

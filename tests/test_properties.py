@@ -1,6 +1,8 @@
-"""Every engine against the brute-force oracle. `pytest tests/test_properties.py --cases 5000` runs more."""
+"""Every engine against the brute-force oracle and the checker. `--cases 5000` runs more."""
 
 from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -23,6 +25,21 @@ def optimum(name):
 
 
 def solve(case, **options):
+    """Every engine but mip solves twice, as recording a proof takes other kernels."""
+    if options["engine"] == "mip":
+        return recounted(case, **options)
+    with TemporaryDirectory() as folder:
+        certified = recounted(case, certificate=Path(folder, "proof"), **options)
+        verdict = exact01.verify(certified.certificate, case.X, case.y, sample_weight=case.weights)
+    claim = certified.errors, certified.lower_bound, case.fit_intercept
+    assert (verdict.errors, verdict.lower_bound, verdict.fit_intercept) == claim, verdict.reason
+    result = recounted(case, **options)
+    assert result.lower_bound <= certified.errors and certified.lower_bound <= result.errors
+    assert certified.status == "optimal" or "time_limit" in options
+    return result
+
+
+def recounted(case, **options):
     result = exact01.solve(
         case.X,
         case.y,

@@ -19,7 +19,7 @@ class Bounds:
         self.upper = problem.ceiling
         self.lower = 0
         self.prover: str | None = None
-        self.fact: Fact | None = None  # the proof of `lower`, if one was recorded
+        self.fact: Fact | bytes | None = None  # the proof of `lower` or its key, if one was recorded
         self.is_exact = True  # False while `lower` rests on an external solver's word
         self._lock = threading.Lock()
 

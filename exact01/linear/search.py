@@ -34,7 +34,7 @@ OUT_OF_REACH = (
 
 def _entrants(job: Job, lines: LineSearch, engine: str) -> list[Entrant]:
     width = job.conditioned.rows.width
-    if engine == BOXES or job.spool:
+    if engine == BOXES:
         return [Entrant(Boxes(job, lines), sure=True)]
     if engine == CONFLICTS or width > WIDE:
         return [Entrant(Conflicts(job, lines), sure=True)]

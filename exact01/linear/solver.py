@@ -66,8 +66,8 @@ def solve_dataset(dataset: Dataset, options: Options) -> Result:
     """The linear classifier of least wrong weight, or at a time limit or Ctrl-C the best so far."""
     if options.certificate is None:
         return _solve(dataset, options, None)[0]
-    with closing(Spool(options.certificate.parent)) as spool:
-        return certify(options.certificate, dataset, options, *_solve(dataset, options, spool))
+    with closing(Spool.nameless(options.certificate.parent)) as spool:
+        return certify(spool, dataset, options, *_solve(dataset, options, spool))
 
 
 def _solve(dataset: Dataset, options: Options, spool: Spool | None) -> tuple[Result, Presolved, Bounds]:
@@ -77,7 +77,7 @@ def _solve(dataset: Dataset, options: Options, spool: Spool | None) -> tuple[Res
         tell(Progress(None, 0, 0.0, note))
 
     mip = _mip(options)
-    warm_up("boxes" if mip else options.engine, on_note, spool)
+    warm_up("boxes" if mip else options.engine, on_note, recording=spool is not None)
     limits = Limits(options.time_limit)
     presolved = presolve(dataset, options.fit_intercept)
     bounds = _first_bounds(presolved, options)

@@ -1,7 +1,9 @@
 """Compiling or loading the kernels before the clock starts."""
 
+import io
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from numba.core import event
@@ -12,11 +14,14 @@ from exact01.exact.bases import condition
 from exact01.exact.rows import Rows
 from exact01.linear.bounds import Bounds
 from exact01.linear.boxes.kernel import lemmas_within
+from exact01.linear.conflicts.engine import Conflicts
+from exact01.linear.conflicts.walker import Subtree
 from exact01.linear.edges import EdgeSearch
 from exact01.linear.engine import Job
 from exact01.linear.lines import LineSearch
 from exact01.linear.options import Options
 from exact01.linear.problem import Problem
+from exact01.linear.recording.multipliers import Definer
 from exact01.linear.recording.spool import Spool
 from exact01.linear.search import search
 
@@ -40,16 +45,20 @@ def _run_kernels(engine: str, spool: Spool | None) -> None:
         lemmas_within(one_word[None], one_word, one_word.copy())
     if engine != "boxes":
         search(_toy(), Options(engine="conflicts", threads=1), limits, lambda: None, spool=spool)
+    if engine != "boxes" and spool:
+        walker = Conflicts(replace(job, spool=spool), LineSearch(job)).searcher()
+        list(walker.search(Subtree(), 1, lambda: None, walker.new_record()))
+        Definer(bounds.problem.rows).define(np.array([[0, 1, 2]]))
 
 
-def warm_up(engine: str, announce: Callable[[str], None], spool: Spool | None = None) -> None:
+def warm_up(engine: str, announce: Callable[[str], None], recording: bool = False) -> None:
     """Run an engine's kernels once on a toy problem, and announce it if they have to be compiled.
 
-    The kernels that record a proof are compiled apart, and only when there is a `spool`.
+    The kernels that record a proof are compiled apart, and only if asked for.
     """
     with _lock:
-        if (engine, spool is None) in _ready:
+        if (engine, recording) in _ready:
             return
         with event.install_listener("numba:compile", FirstCompile(announce)):
-            _run_kernels(engine, spool)
-        _ready.add((engine, spool is None))
+            _run_kernels(engine, Spool(io.BytesIO()) if recording else None)
+        _ready.add((engine, recording))

@@ -18,16 +18,16 @@ def check_conflicts(reader: Reader, rows: BigInts, weights: list[int], bound: in
         if step == CONFLICT:
             conflicts.append(_conflict(reader, rows))
         elif step == SPLIT:
-            row = reader.number()
-            require(row < len(rows) and status[row] == FREE, "a split is on a row that is not free")
+            row = _free_row(reader, status)
             status[row], wrong = WRONG, wrong + weights[row]
             path.append(row)
         elif step == KEEP:
             packed, loads = _packing(reader, conflicts, status, weights)
-            for row in reader.subset(len(rows)).tolist():
+            for _ in range(reader.number()):
+                row = _free_row(reader, status)
                 # Were this row wrong, the part of its weight that the packing has not used would count too.
                 enough = wrong + packed + weights[row] - loads.get(row, 0) >= bound
-                require(status[row] == FREE and enough, "a row is kept right without cause")
+                require(enough, "a row is kept right without cause")
                 status[row] = RIGHT
                 path.append(row)
         else:
@@ -39,6 +39,12 @@ def check_conflicts(reader: Reader, rows: BigInts, weights: list[int], bound: in
             if not path:
                 return
             status[path[-1]], wrong = RIGHT, wrong - weights[path[-1]]
+
+
+def _free_row(reader: Reader, status: list[int]) -> int:
+    row = reader.number()
+    require(row < len(status) and status[row] == FREE, "a conflict tree decides a row that is not free")
+    return row
 
 
 def _conflict(reader: Reader, rows: BigInts) -> list[int]:

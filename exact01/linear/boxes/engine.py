@@ -11,10 +11,10 @@ from exact01.linear.boxes.frame import Frame
 from exact01.linear.boxes.lemmas import Lemmas
 from exact01.linear.boxes.search import Goal, search_box
 from exact01.linear.boxes.shape import QUICK, THOROUGH, Recipe, turn_towards
-from exact01.linear.boxes.trail import BoxRecord
 from exact01.linear.boxes.walker import Box, Walker
 from exact01.linear.engine import Job
 from exact01.linear.lines import LineSearch
+from exact01.linear.recording.facts import Record
 from exact01.linear.sweep import Searcher, Sweeps
 
 NAME = "boxes"
@@ -27,17 +27,20 @@ class _Searcher:
         self.job = job
         self.walker = Walker(frame, np.arange(len(frame.quantised)), lemmas)
 
-    def new_record(self) -> BoxRecord | None:
+    def new_record(self) -> Record | None:
         return self.walker.new_record()
 
     def search(
-        self, unit: Box, cap: int, on_pause: Callable[[], None], record: BoxRecord | None
+        self, unit: Box, cap: int, on_pause: Callable[[], None], record: Record | None
     ) -> Iterator[int]:
         goal = Goal(self.job.bounds, cap, record)
         return search_box(self.walker, unit, goal, self.job.limits, lambda walker: on_pause())
 
     def give_away(self) -> list[Box]:
         return self.walker.give_away()
+
+    def remaining(self) -> list[Box]:
+        return self.walker.remaining()
 
 
 class Boxes(Sweeps[Box]):

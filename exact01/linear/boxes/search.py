@@ -22,12 +22,11 @@ from exact01.linear.boxes.frame import Frame
 from exact01.linear.boxes.lemmas import Lemma, Lemmas
 from exact01.linear.boxes.removal import least_removal
 from exact01.linear.boxes.shape import QUICK, turn_towards
-from exact01.linear.boxes.trail import BoxRecord
 from exact01.linear.boxes.walker import Box, Walker
 from exact01.linear.engine import Job
 from exact01.linear.lines import LineSearch
 from exact01.linear.problem import Problem
-from exact01.linear.recording.facts import Fact, Line, Local, Tree
+from exact01.linear.recording.facts import Fact, Line, Local, Record, Tree
 
 SLICE_WORK = 1_500_000  # a few milliseconds
 # What the exact handling of a tie costs in Python, in the kernel's units of work.
@@ -41,7 +40,7 @@ SHAPED_ROWS = 40
 class Goal:
     """A search for directions that get less than `cap` wrong, and less than the best one in `bounds`."""
 
-    def __init__(self, bounds: Bounds, cap: int, record: BoxRecord | None = None) -> None:
+    def __init__(self, bounds: Bounds, cap: int, record: Record | None = None) -> None:
         self.bounds, self.cap, self.record = bounds, cap, record
 
     @property

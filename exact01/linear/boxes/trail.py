@@ -2,28 +2,27 @@
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from exact01.base.arrays import Array, BigInts, Ints
+from exact01.base.arrays import Array, Ints
 from exact01.base.errors import SolverError
 from exact01.base.jit import inlined
 from exact01.linear.boxes.layout import MAX_ROUND, Stack
-from exact01.linear.recording.facts import Fact, Local
-from exact01.linear.recording.spool import Extent, Spool
-from exact01.proof.format import CITE, END, MAX_CHUNK_BYTES
+from exact01.linear.recording.box_tree import PLACE_TYPE, write_citations
+from exact01.linear.recording.facts import Fact, Local, Record
+from exact01.linear.recording.pieces import Pen
+from exact01.linear.recording.storing import store
+from exact01.proof.format import CITE, END
 
 if TYPE_CHECKING:
-    from exact01.linear.boxes.frame import Frame
+    from exact01.linear.boxes.lemmas import Lemmas
     from exact01.linear.boxes.walker import Box
 
 SIZE, CITED, DRAINED = range(3)
 MAX_STEP_BYTES = 8
-MAX_LEMMAS = 1 << 24
+CHUNK_BYTES = 1 << 14
 
 
 class Log(NamedTuple):
@@ -76,86 +75,51 @@ def note_entry(log: Log, stack: Stack, index: int, is_open: bool) -> None:
         log.counts[SIZE] += 3
 
 
-@dataclass
-class _Unit:
-    """The steps for one box, and the cells given away: where each belongs, the step to open it, its box."""
-
-    extents: list[Extent] = field(default_factory=list)
-    given: list[tuple[int, bytes, Box]] = field(default_factory=list)
-
-
-class BoxRecord:
-    """The box tree of one sweep, put together from the units that any threads have searched."""
-
-    def __init__(self, spool: Spool, frame: Frame, faces: Sequence[Box]) -> None:
-        self.spool = spool
-        self.units: dict[Box, _Unit] = {}
-        self._faces, self._matrices = faces, (frame.conditioned.basis, frame.matrix)
-        self._numbers: dict[Fact | Local, int] = {}
-        self._lock = threading.Lock()
-
-    @property
-    def basis(self) -> BigInts:
-        first, second = self._matrices
-        return second if first is None else first @ second
-
-    @property
-    def lemmas(self) -> list[Fact | Local]:
-        return list(self._numbers)
-
-    def number(self, lemma: Fact | Local | None) -> int:
-        if lemma is None or len(self._numbers) >= MAX_LEMMAS:
-            raise SolverError("a lemma cannot be put in the certificate")
-        with self._lock:
-            return self._numbers.setdefault(lemma, len(self._numbers))
-
-    def faces(self) -> Iterator[Iterator[bytes]]:
-        return map(self._steps, self._faces)
-
-    def _steps(self, box: Box) -> Iterator[bytes]:
-        unit, start = self.units[box], 0
-        given = sorted(unit.given, key=lambda cell: -cell[0])
-        for extent in unit.extents:
-            data, used = self.spool.read(extent), 0
-            while given and given[-1][0] < start + len(data):
-                at, opening, cell = given.pop()
-                yield data[used : at - start]
-                yield opening
-                yield from self._steps(cell)
-                used = at - start
-            yield data[used:]
-            start += len(data)
+def _opening(cuts: int, entry: int) -> list[int]:
+    return [cuts, entry & ((1 << MAX_ROUND) - 1)]
 
 
 class Trail:
-    """One walker's record of one unit. `proofs` holds those of the walker's lemmas, by number."""
+    """One walker's piece of a record: the steps for one box, with gaps for the cells that it gives away."""
 
-    def __init__(
-        self, record: BoxRecord, box: Box, proofs: Sequence[Fact | Local | None], levels: int
-    ) -> None:
-        self._record, self._proofs = record, proofs
-        self._unit = record.units[box] = _Unit()
+    def __init__(self, record: Record, box: Box, lemmas: Lemmas, levels: int) -> None:
+        assert lemmas.spool
+        self._spool, self._lemmas, self._pen = lemmas.spool, lemmas, Pen(lemmas.spool, record.name, box)
+        self._gaps: list[Any] = []
+        self._steps, self._citations = bytearray(), bytearray()
+        self._numbers: dict[bytes, int] = {}  # of the lemmas that this chunk cites
         self.log = Log(
             np.zeros(3, np.int64),
-            np.empty(MAX_CHUNK_BYTES // 2, np.uint8),
-            np.empty((MAX_CHUNK_BYTES // 8, 2), np.int64),
+            np.empty(2 * CHUNK_BYTES, np.uint8),
+            np.empty((CHUNK_BYTES // 2, 2), np.int64),
             np.empty(levels, np.int64),
         )
 
+    def _number(self, lemma: Fact | Local | None) -> int:
+        if lemma is None:
+            raise SolverError("a lemma has no recorded proof")
+        key = lemma.key or store(self._spool, lemma, self._lemmas.problem.rows)
+        return self._numbers.setdefault(key, len(self._numbers))
+
+    def _chunk(self, tail: bytes = b"") -> tuple[bytes, ...]:
+        return bytes(self._steps + tail), bytes(self._citations), b"".join(self._numbers)
+
     def _keep(self, steps: bytes) -> None:
-        self._unit.extents.append(self._record.spool.add(steps))
+        self._steps += steps
         self.log.counts[DRAINED] += len(steps)
+        if len(self._steps) >= CHUNK_BYTES:
+            self._pen.write(*self._chunk())
+            self._steps, self._citations, self._numbers = bytearray(), bytearray(), {}
 
     def drain(self) -> None:
         size, cited, _ = self.log.counts.tolist()
         if cited:
             places, lemmas = self.log.cited[:cited].T
             distinct, codes = np.unique(lemmas, return_inverse=True)
-            numbers = np.array([self._record.number(self._proofs[lemma]) for lemma in distinct.tolist()])
-            for byte in range(3):
-                self.log.steps[places + byte] = numbers[codes] >> 8 * byte & 255
-        if size:
-            self._keep(self.log.steps[:size].tobytes())
+            numbers = np.array([self._number(self._lemmas.proofs[lemma]) for lemma in distinct.tolist()])
+            write_citations(self.log.steps, places, numbers[codes])
+            self._citations += (places + len(self._steps)).astype(PLACE_TYPE).tobytes()
+        self._keep(self.log.steps[:size].tobytes())
         self.log.counts[:DRAINED] = 0
 
     def close(self, lemma: Fact | Local | None) -> None:
@@ -163,10 +127,22 @@ class Trail:
         if lemma is None:
             self._keep(bytes([END]))
         else:
-            self._keep(bytes([CITE]) + self._record.number(lemma).to_bytes(3, "little"))
+            self._citations += np.array(len(self._steps) + 1, PLACE_TYPE).tobytes()
+            self._keep(bytes([CITE]) + self._number(lemma).to_bytes(3, "little"))
 
     def give(self, index: int, cuts: int, cells: dict[int, Box]) -> None:
         """Other units will prove these entries of level `index`. Their steps go before the open cell's."""
-        for entry, cell in cells.items():
-            opening = bytes([cuts, entry & ((1 << MAX_ROUND) - 1)])
-            self._unit.given.append((int(self.log.opened[index + 1]), opening, cell))
+        at = int(self.log.opened[index + 1])
+        self._gaps += [(at, _opening(cuts, entry), cell) for entry, cell in cells.items()]
+
+    def seal(self, open_levels: list[tuple[int, dict[int, Box]]]) -> None:
+        """Store the piece so far. Each open level has its cuts and the entries that other units must prove.
+
+        A level without cuts is one such unit as a whole.
+        """
+        gaps, tail = list(self._gaps), bytearray()
+        for cuts, cells in reversed(open_levels):
+            at = int(self.log.counts[DRAINED]) + len(tail)
+            gaps += [(at, _opening(cuts, entry) if cuts else [], cell) for entry, cell in cells.items()]
+            tail += bytes([END + cuts] if cuts else [])
+        self._pen.seal(gaps, *self._chunk(bytes(tail)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,11 +13,11 @@ from exact01.linear.boxes.kernel import advance
 from exact01.linear.boxes.lanes import WIDTH
 from exact01.linear.boxes.layout import MAX_HALVINGS, MAX_ROUND, MIN_ROUND, ONE, ROUND_VECTORS, SLOPES
 from exact01.linear.boxes.lemmas import Lemma, Lemmas
-from exact01.linear.boxes.trail import BoxRecord, Trail
+from exact01.linear.boxes.trail import Trail
+from exact01.linear.recording.facts import Record
 
 
-@dataclass(frozen=True)
-class Box:
+class Box(NamedTuple):
     """The unit of work. With the frame it is all that a search of that region needs."""
 
     face: int
@@ -99,12 +99,12 @@ class Walker:
         start = level["start"] + lane * level["stride"]
         return self._stack.arena[start : start + level["count"]].view(np.uint16)
 
-    def new_record(self) -> BoxRecord | None:
-        spool = self.lemmas.spool
-        return spool and BoxRecord(spool, self.frame, Box.faces(len(self._stack.best)))
+    def new_record(self) -> Record | None:
+        matrices = self.frame.conditioned.basis, self.frame.matrix
+        return self.lemmas.spool and Record(Box.faces(len(self._stack.best)), matrices)
 
-    def load(self, box: Box, cutoff: int, record: BoxRecord | None = None) -> None:
-        self._trail = record and Trail(record, box, self.lemmas.proofs, len(self._stack.levels))
+    def load(self, box: Box, cutoff: int, record: Record | None = None) -> None:
+        self._trail = record and Trail(record, box, self.lemmas, len(self._stack.levels))
         self._usable = self._usable[:0]
         self.take_up(self.lemmas.within(self.names))
         self.state["top"], self.state["face"], self.state["cutoff"] = 0, box.face, cutoff
@@ -123,6 +123,8 @@ class Walker:
             self._make_room()
         if self._trail:
             self._trail.drain()
+            if reason == layout.DONE:
+                self._trail.seal([])
         return reason, int(self.state["work"] - before)
 
     def _make_room(self) -> None:
@@ -190,3 +192,19 @@ class Walker:
                     self._trail.give(index, int(level["cuts"]), cells)
                 return list(cells.values())
         return []
+
+    def remaining(self) -> list[Box]:
+        """The boxes that are still to be searched, the next one last. The proof so far is stored."""
+        top, open_levels = int(self.state["top"]), []
+        if (top == 0 and self._stack.levels[0]["pending"]) or (
+            top == 1 and not self._stack.levels[1]["cuts"]
+        ):
+            return [self.box_at(0)]
+        for index in range(1, top + 1):
+            box, level = self.box_at(index), self._stack.levels[index]
+            cuts = int(level["cuts"])
+            entries = self._stack.pending[index, : level["pending"]].tolist() if cuts else [0]
+            open_levels.append((cuts, {entry: box.part(cuts, entry) for entry in entries}))
+        if self._trail:
+            self._trail.seal(open_levels)
+        return [cell for _, cells in open_levels for cell in cells.values()]

@@ -23,6 +23,7 @@ from exact01.linear.conflicts.layout import (
     Tree,
 )
 from exact01.linear.conflicts.pool import add, fix, repack
+from exact01.linear.conflicts.trail import Log, is_full, note_branch, note_leaf
 
 # The cost of a free row, beside 1 for a row that may not be used and 0 for one fixed right.
 FREE_COST = 1e-3
@@ -129,6 +130,7 @@ def _branch(table: Table, tree: Tree, pool: Pool) -> bool:
                 place -= 1
             rows[place] = row
             level.end += 1
+    level.count, level.slot = level.end, slot
     # The packing is maximal, so some row of each conflict has nothing to spare and its child is open.
     fix(tree, pool, rows[level.at], WRONG)
     state.wrong += table.weights[rows[level.at]]
@@ -156,22 +158,25 @@ def _backtrack(table: Table, tree: Tree, pool: Pool) -> bool:
 
 
 @bare_kernel
-def advance(table: Table, tree: Tree, pool: Pool, basis: Basis, work: int) -> int:
+def advance(table: Table, tree: Tree, pool: Pool, basis: Basis, work: int, log: Log | None) -> int:
     """Search on for about `work`, and return the reason for stopping.
 
     FOUND: `-basis.duals[:m]` is worth a recount. STUCK: floats prove no conflict at this node, and the
     caller must lower the cutoff or hand one in, in the phase STORE.
+    Without a `log`, numba compiles no recording.
     """
     state, size = tree.state[0], len(basis.rows)
     stop = state.work + work
     while state.work < stop:
+        if log is not None and is_full(log):
+            break
         if state.phase == ENTER:
             state.nodes += 1
             repack(table, tree, pool)
             state.phase, state.thrifty = POSE, 1
-        if state.depth == 0:
-            state.floor = state.wrong + state.packed
         if state.wrong + state.packed >= state.cutoff:
+            if log is not None:
+                note_leaf(log, tree, pool)
             if not _backtrack(table, tree, pool):
                 return DONE
             state.phase = ENTER
@@ -182,8 +187,12 @@ def advance(table: Table, tree: Tree, pool: Pool, basis: Basis, work: int) -> in
             state.phase = POSE if add(tree, pool, basis.support[: state.proved]) else BRANCH
             state.thrifty = 1
         elif state.phase == BRANCH:
+            if state.rooted and state.packed:
+                return DONE
             if not _branch(table, tree, pool):
                 return STUCK
+            if log is not None:
+                note_branch(log, tree, pool)
             state.phase = ENTER
         elif state.pivots < MAX_PIVOTS * size and simplex.pivot(table, basis):
             state.pivots += 1

@@ -24,7 +24,7 @@ STATE = np.dtype(
             "cutoff",
             "wrong",  # the weight of the rows fixed wrong
             "packed",  # a lower bound on the wrong weight among the free rows
-            "floor",  # the bound at the root of the subtree
+            "rooted",  # whether to stop once the root is packed, without branching
             "depth",
             "live",  # how much of `Pool.order` is in use
             "best",  # the least wrong weight of any direction seen, counted in floats
@@ -37,8 +37,9 @@ STATE = np.dtype(
         )
     ]
 )
-# A branching on the rows `branches[depth]`: row `at` is wrong, those before it right, up to `end` to come.
-LEVEL = np.dtype([(name, np.int64) for name in ("at", "end")])
+# A branching on `count` rows of `branches[depth]`, from the conflict in `slot`: row `at` is wrong, those
+# before it right, and those up to `end` are to come. The rest were given away.
+LEVEL = np.dtype([(name, np.int64) for name in ("at", "end", "count", "slot")])
 
 
 class Table(NamedTuple):
@@ -86,6 +87,8 @@ class Pool(NamedTuple):
     holds: Array  # (n, slots): 1 where the conflict has the row
     loads: Array  # (slots,): a conflict's free rows, plus DEAD for each one fixed wrong
     used: Ints  # (slots,): the last node whose packing had the conflict
+    amounts: Ints  # (slots,): its amount in that packing
+    noted: Ints  # (slots,): its number in the proof of this unit, or -1
     order: Ints  # (slots,): the conflicts with no row fixed wrong
     starts: Ints  # (m + 3,): scratch for sorting
 

@@ -36,7 +36,7 @@ def _pack(tree: Tree, pool: Pool, slot: int) -> None:
         if amount <= 0:
             return
     state.packed += amount
-    pool.used[slot] = state.nodes
+    pool.used[slot], pool.amounts[slot] = state.nodes, amount
     for at in range(pool.sizes[slot]):
         tree.spare[members[at]] -= amount * (tree.status[members[at]] == FREE)
 
@@ -81,7 +81,7 @@ def add(tree: Tree, pool: Pool, rows: Array) -> bool:
     if pool.loads[slot] >= DEAD:
         pool.order[state.live] = slot
         state.live += 1
-    pool.sizes[slot], pool.loads[slot] = len(rows), 0
+    pool.sizes[slot], pool.loads[slot], pool.noted[slot] = len(rows), 0, -1
     for at in range(len(rows)):
         pool.members[slot, at], pool.holds[rows[at], slot] = rows[at], 1
         pool.loads[slot] += _load(tree.status[rows[at]])

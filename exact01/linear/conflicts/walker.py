@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,10 @@ from exact01.linear.conflicts import layout
 from exact01.linear.conflicts.kernel import advance
 from exact01.linear.conflicts.layout import FREE, RIGHT, WRONG, Table
 from exact01.linear.conflicts.pool import DEAD
+from exact01.linear.conflicts.trail import Trail
 from exact01.linear.engine import Job
+from exact01.linear.recording.facts import Packed, Record
+from exact01.linear.recording.pieces import Pen
 
 NAME = "conflicts"
 LOADS = {FREE: 1, RIGHT: 0, WRONG: DEAD}
@@ -25,8 +28,7 @@ MIN_SLOTS, MAX_SLOTS, POOL_BYTES = 64, 1024, 2**24
 CALL_WORK, SEPARATE_WORK = 20_000, 200_000
 
 
-@dataclass(frozen=True)
-class Subtree:
+class Subtree(NamedTuple):
     """The unit of work: the directions that get the rows `right` right, with the rows `wrong` written off."""
 
     wrong: tuple[int, ...] = ()
@@ -52,6 +54,8 @@ def _new_pool(count: int, size: int) -> layout.Pool:
         holds=np.zeros((count, slots), dtype=np.int8),
         loads=np.full(slots, DEAD, dtype=np.int32),
         used=np.zeros(slots, dtype=np.int64),
+        amounts=np.zeros(slots, dtype=np.int64),
+        noted=np.full(slots, -1, dtype=np.int64),
         order=np.zeros(slots, dtype=np.int64),
         starts=np.zeros(size + 2, dtype=np.int64),
     )
@@ -80,6 +84,8 @@ class Walker:
         self.state["age"] = np.iinfo(np.int32).max  # there is no basis yet
         self.state["best"] = job.bounds.upper
         self._tree.blame[:] = blame
+        self._unit, self._finished = Subtree(), False
+        self._trail: Trail | None = None
 
     def _load(self, unit: Subtree) -> None:
         status, state = np.full_like(self._tree.status, FREE), self.state
@@ -88,7 +94,8 @@ class Walker:
             self._pool.loads[self._pool.holds[row] > 0] += LOADS[status[row]] - LOADS[self._tree.status[row]]
         self._tree.status[:] = status
         state["wrong"] = self.table.weights[list(unit.wrong)].sum()
-        state["phase"], state["depth"], state["floor"] = layout.ENTER, 0, 0
+        state["phase"], state["depth"], state["rooted"] = layout.ENTER, 0, False
+        self._unit, self._finished, self._trail = unit, False, None
 
     def _settle(self) -> int:
         """Decide exactly whether the rows not fixed wrong are separable. Returns the work done."""
@@ -109,7 +116,11 @@ class Walker:
         state, bounds = self.state, self.job.bounds
         state["cutoff"], state["best"] = min(cap, bounds.upper), min(state["best"], bounds.upper)
         before = int(state["work"])
-        reason = advance(self.table, self._tree, self._pool, self._basis, work)
+        reason = advance(
+            self.table, self._tree, self._pool, self._basis, work, self._trail and self._trail.log
+        )
+        if self._trail:
+            self._trail.drain()
         done = int(state["work"]) - before + CALL_WORK
         if reason == layout.STUCK:
             done += self._settle()
@@ -117,16 +128,20 @@ class Walker:
             bounds.offer(self.job.conditioned.from_white(-self._basis.duals[:-1]))
         return reason == layout.DONE, done
 
-    def new_record(self) -> None:
-        return None
+    def new_record(self) -> Record | None:
+        return self.job.spool and Record([Subtree()])
 
     def search(
-        self, unit: Subtree, cap: int, on_pause: Callable[[], None], record: None = None
+        self, unit: Subtree, cap: int, on_pause: Callable[[], None], record: Record | None = None
     ) -> Iterator[int]:
         self._load(unit)
+        if record and self.job.spool:
+            self._trail = Trail(Pen(self.job.spool, record.name, unit), self._tree, self._pool)
         while True:
-            finished, work = self._advance(cap, SLICE_WORK)
-            if finished:
+            self._finished, work = self._advance(cap, SLICE_WORK)
+            if self._finished:
+                if self._trail:
+                    self._trail.finish(self._child)
                 yield work
                 return
             on_pause()
@@ -135,24 +150,48 @@ class Walker:
     def pack(self) -> Steps[int]:
         """Prove the bound of one packing, without branching, as it grows. Returns that bound."""
         self._load(Subtree())
-        finished = False
-        while not finished and self.state["depth"] == 0:
+        self.state["rooted"], finished = True, False
+        while not finished:
             finished, work = self._advance(self.job.bounds.upper, SLICE_WORK // 4)
-            self.job.bounds.prove(int(self.state["floor"]), NAME)
+            if (packed := int(self.state["packed"])) > self.job.bounds.lower:
+                self.job.bounds.prove(packed, NAME, self.job.spool and self._packing())
             yield work
-        return int(self.state["floor"])
+        return int(self.state["packed"])
+
+    def _packing(self) -> Packed:
+        pool = self._pool
+        slots = np.flatnonzero(pool.used == self.state["nodes"])
+        conflicts = [tuple(sorted(pool.members[slot, : pool.sizes[slot]].tolist())) for slot in slots]
+        return Packed(list(zip(conflicts, pool.amounts[slots].tolist(), strict=True)))
+
+    def _child(self, index: int, place: int) -> Subtree:
+        """Child `place` of level `index`, on the path that is being searched or was searched last."""
+        (wrong, right), levels = self._unit, self._tree.levels[:index]
+        for depth, at in enumerate([*np.minimum(levels["at"], levels["end"] - 1).tolist(), place]):
+            *before, row = self._tree.branches[depth, : at + 1].tolist()
+            wrong, right = (*wrong, row), (*right, *before)
+        return Subtree(wrong, right)
 
     def give_away(self) -> list[Subtree]:
         """Remove the later half of the highest children that are still to be visited, and return them."""
-        tree, depth = self._tree, int(self.state["depth"])
-        open_levels = np.flatnonzero(tree.levels["at"][:depth] + 1 < tree.levels["end"][:depth])
+        levels = self._tree.levels[: self.state["depth"]]
+        open_levels = np.flatnonzero(levels["at"] + 1 < levels["end"])
         if not len(open_levels):
             return []
-        status, highest = tree.status.copy(), open_levels[0]
-        for index in range(highest, depth):
-            status[tree.branches[index, : tree.levels["at"][index] + 1]] = FREE
-        wrong, right = (np.flatnonzero(status == fixed).tolist() for fixed in (WRONG, RIGHT))
-        level = tree.levels[highest]
-        rows = tree.branches[highest, : level["end"]].tolist()
-        level["end"] = (level["at"] + 1 + len(rows)) // 2
-        return [Subtree((*wrong, rows[at]), (*right, *rows[:at])) for at in range(level["end"], len(rows))]
+        level = levels[open_levels[0]]
+        end, level["end"] = int(level["end"]), (level["at"] + 1 + level["end"]) // 2
+        return [self._child(open_levels[0], place) for place in range(level["end"], end)]
+
+    def remaining(self) -> list[Subtree]:
+        """The subtrees that are still to be searched, the next one last. The proof so far is stored."""
+        depth, levels = int(self.state["depth"]), self._tree.levels
+        if not depth:
+            return [] if self._finished else [self._unit]
+        if self._trail:
+            self._trail.seal(self._child, depth, is_closed=False)
+        later = [
+            self._child(index, place)
+            for index in range(depth)
+            for place in reversed(range(levels[index]["at"] + 1, levels[index]["end"]))
+        ]
+        return [*later, self._child(depth - 1, int(levels[depth - 1]["at"]))]

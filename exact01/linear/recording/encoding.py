@@ -21,6 +21,17 @@ def numbers(*values: int) -> bytes:
     return bytes(data)
 
 
+def many_numbers(values: Ints) -> bytes:
+    """
+    >>> many_numbers(np.array([5, 300, 0])).hex(" ")
+    '05 ac 02 00'
+    """
+    groups = values[:, None] >> np.arange(0, max(1, int(values.max(initial=0)).bit_length()), 7)
+    needed = groups > 0
+    needed[:, 0] = True
+    return (groups & 127 | (groups > 127) << 7)[needed].astype(np.uint8).tobytes()
+
+
 def block(data: bytes) -> bytes:
     return numbers(len(data)) + data
 
@@ -31,8 +42,11 @@ def integers(values: Sequence[int]) -> bytes:
     return numbers(len(values), width) + b"".join(cells)
 
 
+def index_type(largest: int) -> np.dtype:
+    return np.dtype("<u1" if largest < 2**8 else "<u2" if largest < 2**16 else "<u4")
+
+
 def indices(values: Ints | Sequence[int]) -> bytes:
     array = np.asarray(values)
-    largest = array.max(initial=0)
-    width = 1 if largest < 2**8 else 2 if largest < 2**16 else 4
-    return numbers(len(array), width) + array.astype(f"<u{width}").tobytes()
+    kind = index_type(array.max(initial=0))
+    return numbers(len(array), kind.itemsize) + array.astype(kind).tobytes()

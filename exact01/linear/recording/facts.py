@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol, runtime_checkable
-
-import numpy as np
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
 
 from exact01.base.arrays import BigInts, Ints
 from exact01.exact.rows import Rows
-from exact01.proof.format import END
+from exact01.linear.recording.pieces import new_name
 
 Conflict = tuple[int, ...]  # its rows, ascending; the multipliers are worked out if it gets written
 
@@ -25,44 +23,56 @@ class Split(NamedTuple):
 Packing = Sequence[tuple[Conflict, int]]
 
 
-class Keep(NamedTuple):
-    """Each of `rows` must be right: with it wrong, `packing` would close the case."""
+class SmallTree(Protocol):
+    """A conflict tree that is kept in memory."""
 
-    packing: Packing
-    rows: Sequence[int]
-
-
-Step = Split | Keep | Packing
-
-
-class ConflictTree(Protocol):
-    def steps(self) -> Iterable[Step]:
+    def steps(self) -> Iterable[Split | Packing]:
         """The tree in preorder."""
 
 
-@runtime_checkable
-class BoxTree(Protocol):
-    @property
-    def basis(self) -> BigInts: ...
+@dataclass(frozen=True)
+class Packed:
+    """A conflict tree of one case."""
 
-    @property
-    def lemmas(self) -> Sequence[Fact | Local]:
-        """In the order of the numbers by which the steps cite them."""
+    packing: Packing
 
-    def faces(self) -> Iterator[Iterator[bytes]]:
-        """The steps for each face, in pieces that hold whole steps."""
+    def steps(self) -> Iterable[Packing]:
+        return [self.packing]
 
 
 @dataclass(frozen=True, eq=False)
+class Line:
+    """The box tree for rows of rank 1, whose two faces are single directions. None is the identity."""
+
+    column: BigInts | None
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """A tree that lies in the spool: the pieces of the units `roots`, and those that fill their gaps.
+
+    A box tree has a basis, which is the product of `matrices`. A conflict tree has none.
+    """
+
+    roots: Sequence[Any]
+    matrices: Sequence[BigInts | None] = ()
+    name: str = field(default_factory=new_name)
+
+
+Tree = Record | Line | SmallTree
+
+
+@dataclass(eq=False)
 class Fact:
     """Every direction gets at least `bound` wrong among the rows `names`, which are ascending."""
 
     names: Ints
     bound: int
     tree: Tree
+    key: bytes | None = None  # once it is in the spool
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Local:
     """A `fact` about another problem: the rows `names` in the basis of a box tree, then sides of a box.
 
@@ -73,31 +83,4 @@ class Local:
     rows: Rows
     cap: int
     fact: Fact
-
-
-@dataclass(frozen=True)
-class Packed:
-    """A conflict tree of one case."""
-
-    packing: Packing
-
-    def steps(self) -> Iterable[Step]:
-        return [self.packing]
-
-
-@dataclass(frozen=True, eq=False)
-class Line:
-    """The box tree for rows of rank 1, whose two faces are single directions. None is the identity."""
-
-    column: BigInts | None
-    lemmas = ()
-
-    @property
-    def basis(self) -> BigInts:
-        return np.array([[1]], object) if self.column is None else self.column
-
-    def faces(self) -> Iterator[Iterator[bytes]]:
-        return (iter([bytes([END])]) for _ in range(2))
-
-
-Tree = BoxTree | ConflictTree
+    key: bytes | None = None
