@@ -101,12 +101,10 @@ def test_changing_a_multiplier(by_conflicts):
 
 
 def test_dropping_a_case_of_a_conflict_tree(by_conflicts):
-    fields = by_conflicts.fields
-    rows = [b for a, b in pairwise(fields) if a[:2] == b[:2] == ("check_conflicts", "number")]
     splits = [
-        Field("", "", row.start - 1, row.end, None)
-        for row in rows
-        if by_conflicts.data[row.start - 1] == f.SPLIT
+        Field("", "", step.start, row.end, None)
+        for step, row in pairwise(by_conflicts.fields)
+        if (step.reader, step.value, row.reader) == ("check_conflicts", f.SPLIT, "_free_row")
     ]
     assert splits
     for split in splits:

@@ -1,5 +1,7 @@
 """Certificates of searches that go beyond the small seeded cases: shared, stopped early, or full of ties."""
 
+import io
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ import exact01
 from exact01.linear import sweep
 from exact01.linear.boxes import search as box_search
 from exact01.linear.recording import certificate as writer
+from exact01.linear.recording.spool import Spool
 from tests.proof.tools import Dissected, dataset_from_arrays
 
 ENGINES = ["boxes", "conflicts"]
@@ -45,6 +48,7 @@ def test_parts_given_away_are_put_back_in_their_place(engine, seed, tmp_path, mo
     monkeypatch.setattr(sweep.Sweep, "_share", always_share)
     monkeypatch.setattr(box_search, "SLICE_WORK", 2000)
     monkeypatch.setattr("exact01.linear.conflicts.walker.SLICE_WORK", 2000)
+    monkeypatch.setattr("exact01.linear.boxes.trail.CHUNK_BYTES", 64)
     X, y = noisy(seed, 60, 4, values=[None, 4][seed % 2])
     assert certified(tmp_path / "proof", X, y, engine=engine, threads=1 + seed // 2).status == "optimal"
     assert max(given) > 0
@@ -98,6 +102,22 @@ def test_a_bad_path_is_refused_before_solving(path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(exact01.InputError, match="certificate"):
         exact01.solve(*XOR, certificate=path, progress=pytest.fail)
+
+
+def test_a_spool_that_fills_the_disk_costs_only_the_certificate(tmp_path, monkeypatch):
+    class Full(io.BytesIO):
+        def write(self, data):
+            raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(Spool, "nameless", lambda folder: Spool(Full()))
+    result = exact01.solve(*noisy(0, 60, 3), certificate=tmp_path / "proof")
+    assert (result.status, result.certificate) == ("optimal", None) and "No space" in result.warnings[-1]
+
+
+def test_another_class_says_before_solving_that_it_has_no_certificate(tmp_path):
+    with pytest.raises(exact01.InputError, match="no certificate for the class stump"):
+        exact01.solve(*XOR, hypothesis_class="stump", certificate=tmp_path / "proof", progress=pytest.fail)
+    assert certified(tmp_path / "proof", *XOR, hypothesis_class="halfspace").errors == 1
 
 
 def test_mip_says_before_solving_that_it_has_no_certificate(tmp_path):

@@ -101,13 +101,13 @@ def test_a_wrong_row_counts_once():
 
 
 def test_a_row_is_kept_right_only_if_it_is_too_heavy_to_be_wrong():
-    keep_all = numbers(f.KEEP, 0) + indices([0, 1, 2])
+    keep_all = numbers(f.KEEP, 0) + numbers(3, 0, 1, 2)
     fact = cases([0, 1, 2], 2, ALL_THREE, keep_all, packing((0, 2)))
     assert proved(TRIANGLE, fact, weights=[2, 2, 3]) == 2
     with refused("without cause"):
         proved(TRIANGLE, fact, weights=[2, 1, 3])
     # What the packing charges to a row cannot count again as that row's own weight.
-    charged = numbers(f.KEEP, 1, 0, 1) + indices([0, 1, 2])
+    charged = numbers(f.KEEP, 1, 0, 1) + numbers(3, 0, 1, 2)
     with refused("without cause"):
         proved(TRIANGLE, cases([0, 1, 2], 2, ALL_THREE, charged, packing((0, 2))))
 
