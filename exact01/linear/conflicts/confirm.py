@@ -1,8 +1,9 @@
 """Proving that the rows which the simplex method proposes are a conflict.
 
-It takes two facts. The rows are dependent: by their number, beside that of the columns which are not
-plainly redundant on them, or by elimination modulo primes. And every dependence has multipliers of one sign: by an error bound. A conflict so proved has, up to a factor, just
-one set of multipliers, which exact elimination can recover from its rows alone.
+It takes two facts. The rows are dependent: they outnumber the columns that are not plain repeats, or
+elimination modulo primes shows it. And every dependence has multipliers of one sign: by an error bound.
+A conflict so proved has, up to a factor, just one set of multipliers, which exact elimination can recover
+from its rows alone.
 """
 
 from typing import Any

@@ -23,6 +23,7 @@ from exact01.linear.conflicts.layout import (
     Tree,
 )
 from exact01.linear.conflicts.pool import add, fix, repack
+from exact01.linear.conflicts.trail import Log, is_full, note_branch, note_leaf
 
 # The cost of a free row, beside 1 for a row that may not be used and 0 for one fixed right.
 FREE_COST = 1e-3
@@ -95,7 +96,7 @@ def _judge_direction(table: Table, tree: Tree, basis: Basis) -> bool:
 @inlined
 def _descend(tree: Tree, pool: Pool, row: int, status: int) -> None:
     state = tree.state[0]
-    tree.trail[state.depth], tree.ceded[state.depth] = row, False
+    tree.path[state.depth] = row
     state.depth += 1
     fix(tree, pool, row, status)
 
@@ -127,35 +128,37 @@ def _branch(table: Table, tree: Tree, pool: Pool) -> bool:
 def _backtrack(table: Table, tree: Tree, pool: Pool) -> bool:
     """Go to the next node that is not below the current one. False if there is none."""
     state = tree.state[0]
-    while state.depth:
-        row = tree.trail[state.depth - 1]
+    while state.depth > state.ceded:
+        row = tree.path[state.depth - 1]
         if tree.status[row] == WRONG:
             state.wrong -= table.weights[row]
-            if not tree.ceded[state.depth - 1]:
-                fix(tree, pool, row, RIGHT)
-                return True
+            fix(tree, pool, row, RIGHT)
+            return True
         fix(tree, pool, row, FREE)
         state.depth -= 1
     return False
 
 
 @bare_kernel
-def advance(table: Table, tree: Tree, pool: Pool, basis: Basis, work: int) -> int:
+def advance(table: Table, tree: Tree, pool: Pool, basis: Basis, work: int, log: Log | None) -> int:
     """Search on for about `work`, and return the reason for stopping.
 
     FOUND: `-basis.duals[:m]` is worth a recount. STUCK: floats prove no conflict at this node, and the
     caller must lower the cutoff or hand one in, in the phase STORE.
+    Without a `log`, numba compiles no recording.
     """
     state, size = tree.state[0], len(basis.rows)
     stop = state.work + work
     while state.work < stop:
+        if log is not None and is_full(log):
+            break
         if state.phase == ENTER:
             state.nodes += 1
             repack(table, tree, pool)
             state.phase, state.thrifty = POSE, 1
-        if state.depth == 0:
-            state.floor = state.wrong + state.packed
         if state.wrong + state.packed >= state.cutoff:
+            if log is not None:
+                note_leaf(log, tree, pool)
             if not _backtrack(table, tree, pool):
                 return DONE
             state.phase = ENTER
@@ -166,8 +169,13 @@ def advance(table: Table, tree: Tree, pool: Pool, basis: Basis, work: int) -> in
             state.phase = POSE if add(tree, pool, basis.support[: state.proved]) else BRANCH
             state.thrifty = 1
         elif state.phase == BRANCH:
+            if state.rooted and state.packed:
+                return DONE
+            start = state.depth
             if not _branch(table, tree, pool):
                 return STUCK
+            if log is not None:
+                note_branch(log, tree, pool, start)
             state.phase = ENTER
         elif state.pivots < MAX_PIVOTS * size and simplex.pivot(table, basis, _hopeless(tree)):
             state.pivots += 1

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exact01.base.arrays import Array, Bools, Floats, Ints
+from exact01.base.arrays import Array, Floats, Ints
 
 # What a subtree says about a row.
 FREE, RIGHT, WRONG = 0, 1, 2
@@ -27,8 +27,9 @@ STATE = np.dtype(
             "cutoff",
             "wrong",  # the weight of the rows fixed wrong
             "packed",  # a lower bound on the wrong weight among the free rows
-            "floor",  # the bound at the root of the subtree
-            "depth",  # how much of `Tree.trail` is in use
+            "rooted",  # whether to stop once the root is packed, without branching
+            "depth",  # how much of `Tree.path` is in use
+            "ceded",  # before this place of the path, the cases to come have been given away
             "live",  # how much of `Pool.order` is in use
             "best",  # the least wrong weight of any direction seen, counted in floats
             "thrifty",  # whether the linear program still looks for a cheap conflict rather than any
@@ -74,8 +75,7 @@ class Tree(NamedTuple):
     """The path to the current node."""
 
     state: Array
-    trail: Ints  # (n,): the rows fixed on the way, in order. A wrong one has its right case still to come,
-    ceded: Bools  # (n,): unless that case, at this place of the trail, has been given to another thread
+    path: Ints  # (n,): the rows fixed on the way, in order. A wrong one has its right case still to come.
     status: Array  # (n,)
     spare: Ints  # (n,): a free row's weight that the packing has not used
     demand: Array  # (n,): scratch for sorting the pool
@@ -90,6 +90,8 @@ class Pool(NamedTuple):
     holds: Array  # (n, slots): 1 where the conflict has the row
     spoilt: Array  # (slots,): how many of a conflict's rows are fixed wrong; 1 for an empty slot
     used: Ints  # (slots,): the last node whose packing had the conflict
+    amounts: Ints  # (slots,): its amount in that packing
+    noted: Ints  # (slots,): its number in the proof of this unit, or -1
     order: Ints  # (slots,): the conflicts with no row fixed wrong
     keys: Ints  # (2, slots): scratch for sorting
     starts: Ints  # (BUCKETS + 1,): likewise

@@ -34,7 +34,7 @@ def _pack(tree: Tree, pool: Pool, slot: int) -> None:
         if amount <= 0:
             return
     state.packed += amount
-    pool.used[slot] = state.nodes
+    pool.used[slot], pool.amounts[slot] = state.nodes, amount
     for at in range(pool.sizes[slot]):
         tree.spare[members[at]] -= amount * (tree.status[members[at]] == FREE)
 
@@ -97,7 +97,7 @@ def add(tree: Tree, pool: Pool, rows: Array) -> bool:
     if pool.spoilt[slot]:
         pool.order[state.live] = slot
         state.live += 1
-    pool.sizes[slot], pool.spoilt[slot] = len(rows), 0
+    pool.sizes[slot], pool.spoilt[slot], pool.noted[slot] = len(rows), 0, -1
     for at in range(len(rows)):
         pool.members[slot, at], pool.holds[rows[at], slot] = rows[at], 1
     _pack(tree, pool, slot)

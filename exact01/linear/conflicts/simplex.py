@@ -8,7 +8,17 @@ import numpy as np
 from exact01.base.arrays import Array
 from exact01.base.jit import inlined
 from exact01.linear.conflicts.layout import Basis, Table
-from exact01.linear.conflicts.vectors import DOUBLES, SINGLES, add_times, find, least, load, minimum, splat, store
+from exact01.linear.conflicts.vectors import (
+    DOUBLES,
+    SINGLES,
+    add_times,
+    find,
+    least,
+    load,
+    minimum,
+    splat,
+    store,
+)
 
 NUDGE = 1e-12
 LEAST_PIVOT = 1e-9

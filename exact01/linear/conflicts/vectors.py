@@ -1,7 +1,7 @@
 """Several floats as one numba value, for loops too short for the compiler's own vectoriser.
 
-The operations are portable LLVM vector code. Loads and stores are unchecked, and take a place in the flattened
-array, so the lines of an array must be padded to whole vectors.
+The operations are portable LLVM vector code. Loads and stores are unchecked, and take a place in the
+flattened array, so the lines of an array must be padded to whole vectors.
 """
 
 from typing import Any

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from exact01.base.arrays import Floats
+from exact01.base.arrays import Array, Floats
 from exact01.base.errors import SolverError
 from exact01.base.schedule import Steps
 from exact01.exact.separability import Conflict, separate
 from exact01.linear.conflicts import layout
 from exact01.linear.conflicts.kernel import advance
 from exact01.linear.conflicts.layout import FREE, RIGHT, WRONG, Table
+from exact01.linear.conflicts.trail import Trail
 from exact01.linear.conflicts.vectors import padded
 from exact01.linear.engine import Job
+from exact01.linear.recording.facts import Packed, Record
+from exact01.linear.recording.pieces import Pen
 
 NAME = "conflicts"
 SLICE_WORK = 1_000_000
@@ -24,19 +27,21 @@ MIN_SLOTS, MAX_SLOTS, POOL_BYTES = 64, 1024, 2**24
 CALL_WORK, SEPARATE_WORK = 20_000, 200_000
 
 
-@dataclass(frozen=True)
-class Subtree:
+class Subtree(NamedTuple):
     """The unit of work: the directions that get the rows `right` right, with the rows `wrong` written off."""
 
     wrong: tuple[int, ...] = ()
     right: tuple[int, ...] = ()
 
+    @staticmethod
+    def of(status: Array) -> Subtree:
+        return Subtree(*(tuple(np.flatnonzero(status == fixed).tolist()) for fixed in (WRONG, RIGHT)))
+
 
 def _new_tree(count: int) -> layout.Tree:
     return layout.Tree(
         state=np.zeros(1, dtype=layout.STATE),
-        trail=np.zeros(count, dtype=np.int64),
-        ceded=np.zeros(count, dtype=bool),
+        path=np.zeros(count, dtype=np.int64),
         status=np.full(count, FREE, dtype=np.int8),
         spare=np.zeros(count, dtype=np.int64),
         demand=np.zeros(count, dtype=np.int32),
@@ -52,6 +57,8 @@ def _new_pool(count: int, size: int) -> layout.Pool:
         holds=np.zeros((count, slots), dtype=np.int8),
         spoilt=np.ones(slots, dtype=np.int32),
         used=np.zeros(slots, dtype=np.int64),
+        amounts=np.zeros(slots, dtype=np.int64),
+        noted=np.full(slots, -1, dtype=np.int64),
         order=np.zeros(slots, dtype=np.int64),
         keys=np.zeros((2, slots), dtype=np.int64),
         starts=np.zeros(layout.BUCKETS + 1, dtype=np.int64),
@@ -82,6 +89,9 @@ class Walker:
         self.state["age"] = np.iinfo(np.int32).max  # there is no basis yet
         self.state["best"] = job.bounds.upper
         self._tree.blame[:] = blame
+        self._unit, self._finished = Subtree(), False
+        self._given: list[Subtree] = []
+        self._trail: Trail | None = None
 
     def _load(self, unit: Subtree) -> None:
         status, state = np.full_like(self._tree.status, FREE), self.state
@@ -89,7 +99,8 @@ class Walker:
         self._pool.spoilt[:] = self._pool.holds[list(unit.wrong)].sum(axis=0) + (self._pool.sizes == 0)
         self._tree.status[:] = status
         state["wrong"] = self.table.weights[list(unit.wrong)].sum()
-        state["phase"], state["depth"], state["floor"] = layout.ENTER, 0, 0
+        state["phase"], state["depth"], state["ceded"], state["rooted"] = layout.ENTER, 0, 0, False
+        self._unit, self._finished, self._given, self._trail = unit, False, [], None
 
     def _settle(self) -> int:
         """Decide exactly whether the rows not fixed wrong are separable. Returns the work done."""
@@ -110,7 +121,11 @@ class Walker:
         state, bounds = self.state, self.job.bounds
         state["cutoff"], state["best"] = min(cap, bounds.upper), min(state["best"], bounds.upper)
         before = int(state["work"])
-        reason = advance(self.table, self._tree, self._pool, self._basis, work)
+        reason = advance(
+            self.table, self._tree, self._pool, self._basis, work, self._trail and self._trail.log
+        )
+        if self._trail:
+            self._trail.drain()
         done = int(state["work"]) - before + CALL_WORK
         if reason == layout.STUCK:
             done += self._settle()
@@ -118,16 +133,20 @@ class Walker:
             bounds.offer(self.job.conditioned.from_white(-self._basis.duals[:-1]))
         return reason == layout.DONE, done
 
-    def new_record(self) -> None:
-        return None
+    def new_record(self) -> Record | None:
+        return self.job.spool and Record([Subtree()])
 
     def search(
-        self, unit: Subtree, cap: int, on_pause: Callable[[], None], record: None = None
+        self, unit: Subtree, cap: int, on_pause: Callable[[], None], record: Record | None = None
     ) -> Iterator[int]:
         self._load(unit)
+        if record and self.job.spool:
+            self._trail = Trail(Pen(self.job.spool, record.name, unit), self._tree, self._pool)
         while True:
-            finished, work = self._advance(cap, SLICE_WORK)
-            if finished:
+            self._finished, work = self._advance(cap, SLICE_WORK)
+            if self._finished:
+                if self._trail:
+                    self._trail.seal(self._given)
                 yield work
                 return
             on_pause()
@@ -136,21 +155,43 @@ class Walker:
     def pack(self) -> Steps[int]:
         """Prove the bound of one packing, without branching, as it grows. Returns that bound."""
         self._load(Subtree())
-        finished = False
-        while not finished and self.state["depth"] == 0:
+        self.state["rooted"], finished = True, False
+        while not finished:
             finished, work = self._advance(self.job.bounds.upper, SLICE_WORK // 4)
-            self.job.bounds.prove(int(self.state["floor"]), NAME)
+            if (packed := int(self.state["packed"])) > self.job.bounds.lower:
+                self.job.bounds.prove(packed, NAME, self.job.spool and self._packing())
             yield work
-        return int(self.state["floor"])
+        return int(self.state["packed"])
+
+    def _packing(self) -> Packed:
+        pool = self._pool
+        slots = np.flatnonzero(pool.used == self.state["nodes"])
+        conflicts = [tuple(sorted(pool.members[slot, : pool.sizes[slot]].tolist())) for slot in slots]
+        return Packed(list(zip(conflicts, pool.amounts[slots].tolist(), strict=True)))
+
+    def _splits(self) -> list[int]:
+        """The places of the path whose right case is still to be searched here."""
+        start, end = int(self.state["ceded"]), int(self.state["depth"])
+        return (start + np.flatnonzero(self._tree.status[self._tree.path[start:end]] == WRONG)).tolist()
+
+    def _other_case(self, place: int) -> Subtree:
+        status, below = self._tree.status.copy(), self._tree.path[place : self.state["depth"]]
+        status[below], status[below[0]] = FREE, RIGHT
+        return Subtree.of(status)
 
     def give_away(self) -> list[Subtree]:
         """Remove the highest case that is still to be visited, and return it."""
-        tree = self._tree
-        trail = tree.trail[: self.state["depth"]]
-        owed = np.flatnonzero((tree.status[trail] == WRONG) & ~tree.ceded[: len(trail)])
-        if not len(owed):
-            return []
-        status, highest = tree.status.copy(), owed[0]
-        tree.ceded[highest] = True
-        status[trail[highest:]], status[trail[highest]] = FREE, RIGHT
-        return [Subtree(*(tuple(np.flatnonzero(status == fixed).tolist()) for fixed in (WRONG, RIGHT)))]
+        for place in self._splits()[:1]:
+            self._given.append(self._other_case(place))
+            self.state["ceded"] = place + 1
+            return self._given[-1:]
+        return []
+
+    def remaining(self) -> list[Subtree]:
+        """The subtrees that are still to be searched, the next one last. The proof so far is stored."""
+        if self._finished or not self.state["depth"]:
+            return [] if self._finished else [self._unit]
+        cases = [*map(self._other_case, self._splits()), Subtree.of(self._tree.status)]
+        if self._trail:
+            self._trail.seal([*self._given, *cases])
+        return cases
