@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 from typing import TYPE_CHECKING, Any
 
 from exact01.base.errors import InputError
@@ -55,7 +56,12 @@ def _read(data: str, reading: dict[str, Any]) -> Dataset:
         dialect, selection = dialect_from(options), selection_from(options)
     except InputError as error:
         raise Rejected(f"the recorded reading options are malformed: {error}") from None
-    table = open_table(data, dialect, selection.mentioned())
+    try:
+        table = open_table(data, dialect, selection.mentioned())
+    except InputError as error:
+        if dialect == type(dialect)() or not os.path.isfile(data):
+            raise
+        raise Rejected(f"the data cannot be read as the certificate records: {error}") from None
     try:
         training = training_set(table, selection)
     except InputError as error:

@@ -1,8 +1,10 @@
+import argparse
 import json
 from pathlib import Path
 
 import pytest
 
+from exact01.cli.data_options import READING_DEFAULTS, add_data_options
 from exact01.cli.main import main
 from exact01.linear.recording import certificate as writer
 from exact01.linear.recording.encoding import block
@@ -58,6 +60,26 @@ def test_malformed_reading_options_are_a_fault_of_the_certificate(reading, capsy
     Path("t.cert").write_bytes(sealed(block(json.dumps({"reading": reading}).encode())))
     status, report = verify(capsys)
     assert status == 1 and "reading options are malformed" in report["reason"]
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [
+        {"sheet": "x"},
+        {"encoding": "zlib"},
+        {"skip_lines": ["1-999999999999"]},
+        {"class_weight": {"u": "1e999999999"}},
+    ],
+)
+def test_reading_options_that_do_not_fit_are_a_fault_of_the_certificate(reading, capsys):
+    Path("t.cert").write_bytes(sealed(block(json.dumps({"reading": reading}).encode())))
+    assert verify(capsys)[0] == 1
+
+
+def test_every_option_for_reading_is_recorded():
+    parser = argparse.ArgumentParser()
+    add_data_options(parser)
+    assert vars(parser.parse_args(["t.csv"])) == {"data": "t.csv", **READING_DEFAULTS}
 
 
 def test_a_file_of_another_kind_is_rejected(capsys):

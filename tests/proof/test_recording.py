@@ -45,19 +45,20 @@ def test_parts_given_away_are_put_back_in_their_place(engine, seed, tmp_path, mo
         share(self, searcher)
         given.append(self.unfinished - before)
 
+    exact01.solve(*XOR, engine=engine, certificate=tmp_path / "proof")
     monkeypatch.setattr(sweep.Sweep, "_share", always_share)
     monkeypatch.setattr(box_search, "SLICE_WORK", 2000)
     monkeypatch.setattr("exact01.linear.conflicts.walker.SLICE_WORK", 2000)
     monkeypatch.setattr("exact01.linear.boxes.trail.CHUNK_BYTES", 64)
-    X, y = noisy(seed, 60, 4, values=[None, 4][seed % 2])
+    X, y = noisy(seed, 70, 4, values=[None, 4][seed % 2], flips=0.25)
     assert certified(tmp_path / "proof", X, y, engine=engine, threads=1 + seed // 2).status == "optimal"
     assert max(given) > 0
 
 
 def test_ties_and_near_ties_leave_lemmas_of_both_kinds(tmp_path):
     sources = set()
-    for seed in range(6):
-        X, y = noisy(seed, 70, 3, values=4)
+    for seed in range(12):
+        X, y = noisy(seed, 90, 3, values=4, flips=0.25)
         X = (X - X.mean(axis=0)) / X.std(axis=0) if seed % 2 else X
         assert certified(tmp_path / "proof", X, y, engine="boxes", threads=1).status == "optimal"
         parts = Dissected((tmp_path / "proof").read_bytes(), dataset_from_arrays(X, y))
