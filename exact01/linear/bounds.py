@@ -40,5 +40,5 @@ class Bounds:
         with self._lock:
             if lower > self.lower:
                 # The proof goes first, so that Ctrl-C cannot leave a bound without one.
-                self.fact = tree and Fact(np.arange(len(self.problem.rows)), lower, tree)
+                self.fact = Fact(np.arange(len(self.problem.rows)), lower, tree) if tree else None
                 self.lower, self.prover, self.is_exact = lower, engine, exact

@@ -49,7 +49,8 @@ def least_removal(problem: Problem, limits: Limits, record: bool = False) -> Ste
             best = Lemma(cost, answer)
             if cases:
                 cases.close(removed, [])
-    return Lemma(best.least, best.witness, cases and Fact(np.arange(len(weights)), best.least, cases))
+    proof = Fact(np.arange(len(weights)), best.least, cases) if cases else None
+    return Lemma(best.least, best.witness, proof)
 
 
 def _pack(choices: list[frozenset[int]], weights: list[int], ceiling: int) -> list[int]:

@@ -101,10 +101,10 @@ class Walker:
 
     def new_record(self) -> Record | None:
         matrices = self.frame.conditioned.basis, self.frame.matrix
-        return self.lemmas.spool and Record(Box.faces(len(self._stack.best)), matrices)
+        return Record(Box.faces(len(self._stack.best)), matrices) if self.lemmas.spool else None
 
     def load(self, box: Box, cutoff: int, record: Record | None = None) -> None:
-        self._trail = record and Trail(record, box, self.lemmas, len(self._stack.levels))
+        self._trail = Trail(record, box, self.lemmas, len(self._stack.levels)) if record else None
         self._usable = self._usable[:0]
         self.take_up(self.lemmas.within(self.names))
         self.state["top"], self.state["face"], self.state["cutoff"] = 0, box.face, cutoff
@@ -118,7 +118,7 @@ class Walker:
         learnt = layout.Learnt(
             self.lemmas.members, self.lemmas.least, self._usable, self.lemmas.problem.weights
         )
-        before, log = self.state["work"], self._trail and self._trail.log
+        before, log = self.state["work"], self._trail.log if self._trail else None
         while (reason := advance(self._table, learnt, self._stack, work, log)) == layout.FULL:
             self._make_room()
         if self._trail:

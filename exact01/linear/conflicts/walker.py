@@ -115,10 +115,8 @@ class Walker:
         """Search on. Returns whether the unit is finished, and the work done."""
         state, bounds = self.state, self.job.bounds
         state["cutoff"], state["best"] = min(cap, bounds.upper), min(state["best"], bounds.upper)
-        before = int(state["work"])
-        reason = advance(
-            self.table, self._tree, self._pool, self._basis, work, self._trail and self._trail.log
-        )
+        before, log = int(state["work"]), self._trail.log if self._trail else None
+        reason = advance(self.table, self._tree, self._pool, self._basis, work, log)
         if self._trail:
             self._trail.drain()
         done = int(state["work"]) - before + CALL_WORK
@@ -129,7 +127,7 @@ class Walker:
         return reason == layout.DONE, done
 
     def new_record(self) -> Record | None:
-        return self.job.spool and Record([Subtree()])
+        return Record([Subtree()]) if self.job.spool else None
 
     def search(
         self, unit: Subtree, cap: int, on_pause: Callable[[], None], record: Record | None = None
@@ -154,7 +152,7 @@ class Walker:
         while not finished:
             finished, work = self._advance(self.job.bounds.upper, SLICE_WORK // 4)
             if (packed := int(self.state["packed"])) > self.job.bounds.lower:
-                self.job.bounds.prove(packed, NAME, self.job.spool and self._packing())
+                self.job.bounds.prove(packed, NAME, self._packing() if self.job.spool else None)
             yield work
         return int(self.state["packed"])
 

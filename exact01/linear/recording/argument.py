@@ -31,9 +31,9 @@ def argument(entries: Entries, conclusion: bytes | None, rows: Rows) -> Iterator
                     yield numbers(f.EARLIER, order[lemma])
                 else:
                     yield from _local(entries, lemma, names, rows)
-            yield from box_steps(entries, *json.loads(pieces), lemmas=lemmas[key])
+            yield from box_steps(entries, json.loads(pieces), lemmas[key])
         elif kind == CONFLICTS:
-            yield from conflict_steps(entries, *json.loads(pieces), rows=rows)
+            yield from conflict_steps(entries, json.loads(pieces), rows)
 
 
 def _local(entries: Entries, key: bytes, names: Ints, rows: Rows) -> Iterator[bytes]:
@@ -53,6 +53,6 @@ def _in_order(entries: Entries, conclusion: bytes) -> dict[bytes, list[bytes]]:
             order.setdefault(waiting.pop(), cited[key])
             continue
         kind, *_, pieces = entries[key]
-        cited[key] = cited_lemmas(entries, *json.loads(pieces)) if kind == BOXES else []
+        cited[key] = cited_lemmas(entries, json.loads(pieces)) if kind == BOXES else []
         waiting += [lemma for lemma in cited[key] if lemma not in order and entries[lemma][0] != LOCAL]
     return order

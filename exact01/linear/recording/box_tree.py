@@ -29,7 +29,9 @@ def write_citations(steps: Array, places: Ints, numbers: Ints) -> None:
         steps[places + byte] = numbers >> 8 * byte & 255
 
 
-def cited_lemmas(entries: Entries, sweep: str, faces: list[Any]) -> list[bytes]:
+def cited_lemmas(entries: Entries, tree: tuple[str, list[Any]]) -> list[bytes]:
+    """`tree` is the name of a sweep, and the units of its faces."""
+    sweep, faces = tree
     lemmas: dict[bytes, None] = {}
     waiting = list(faces)
     while waiting:
@@ -42,8 +44,9 @@ def cited_lemmas(entries: Entries, sweep: str, faces: list[Any]) -> list[bytes]:
     return list(lemmas)
 
 
-def box_steps(entries: Entries, sweep: str, faces: list[Any], lemmas: list[bytes]) -> Iterator[bytes]:
+def box_steps(entries: Entries, tree: tuple[str, list[Any]], lemmas: list[bytes]) -> Iterator[bytes]:
     """The blocks of each face in turn, citing `lemmas` by their place in that list."""
+    sweep, faces = tree
     numbers = {key: number for number, key in enumerate(lemmas)}
     for face in faces:
         steps = bytearray()

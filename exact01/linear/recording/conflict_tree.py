@@ -55,10 +55,10 @@ def _widened(kind: bytes, data: bytes) -> Array:
     return np.frombuffer(data, kind.decode()).astype(np.int64)
 
 
-def conflict_steps(entries: Entries, sweep: str, roots: list[Any], rows: Rows) -> Iterator[bytes]:
-    definer = Definer(rows)
+def conflict_steps(entries: Entries, tree: tuple[str, list[Any]], rows: Rows) -> Iterator[bytes]:
+    (sweep, [root]), definer = tree, Definer(rows)
     # A stack of generators, as the gaps may nest more deeply than calls can.
-    pieces = [_piece(entries, sweep, roots[0], definer)]
+    pieces = [_piece(entries, sweep, root, definer)]
     while pieces:
         part = next(pieces[-1], None)
         if part is None:
