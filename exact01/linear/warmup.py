@@ -12,6 +12,7 @@ from exact01.exact.bases import condition
 from exact01.exact.rows import Rows
 from exact01.linear.bounds import Bounds
 from exact01.linear.boxes.kernel import lemmas_within
+from exact01.linear.boxes.survey import survey
 from exact01.linear.edges import EdgeSearch
 from exact01.linear.engine import Job
 from exact01.linear.lines import LineSearch
@@ -38,6 +39,7 @@ def _run_kernels(engine: str, spool: Spool | None) -> None:
         search(_toy(), Options(engine="boxes", threads=1), limits, lambda: None, spool=spool)
         one_word = np.zeros(1, dtype=np.int64)
         lemmas_within(one_word[None], one_word, one_word.copy())
+        next(survey(job.conditioned.white, np.ones(3), 1, 1, np.random.default_rng(0)))
     if engine != "boxes":
         search(_toy(), Options(engine="conflicts", threads=1), limits, lambda: None, spool=spool)
 

@@ -6,9 +6,11 @@ from functools import partial
 
 import numpy as np
 
+from exact01.base.arrays import Floats
 from exact01.base.schedule import Steps, Task
 from exact01.linear.boxes.frame import Frame
 from exact01.linear.boxes.lemmas import Lemmas
+from exact01.linear.boxes.refit import fitted_turns, least_work
 from exact01.linear.boxes.search import Goal, search_box
 from exact01.linear.boxes.shape import QUICK, THOROUGH, Recipe, turn_towards
 from exact01.linear.boxes.trail import BoxRecord
@@ -18,8 +20,9 @@ from exact01.linear.lines import LineSearch
 from exact01.linear.sweep import Searcher, Sweeps
 
 NAME = "boxes"
-# Frames are compared once a threshold costs this much, and again each time that has grown this many times.
-FIRST_TRIAL_WORK, TRIAL_GROWTH = 1_500_000, 12
+# The frame is reviewed each time that the work has grown this many times.
+REVIEW_GROWTH = 8
+FEW_LEMMAS = 8
 
 
 class _Searcher:
@@ -41,17 +44,33 @@ class _Searcher:
 
 
 class Boxes(Sweeps[Box]):
-    """Starts in a quickly made frame, and as the search grows long, tries better ones on a low threshold."""
+    """Starts in a quickly made frame, and as the search grows long, begins again in better ones."""
 
     def __init__(self, job: Job, lines: LineSearch) -> None:
         self.job, self._lines, self._lemmas = job, lines, Lemmas(job.bounds.problem, spool=job.spool)
+        self._turn = self._turn_by(QUICK)
+        self._surveyed = 0.0  # the main sweep's work, as a survey puts it
         faces = Box.faces(job.conditioned.rows.width)
-        super().__init__(job, NAME, faces, self._searcher_for(QUICK), max(1, job.bounds.upper // 8))
+        super().__init__(job, NAME, faces, self._searcher_in(self._turn), max(1, job.bounds.upper // 8))
 
-    def _searcher_for(self, recipe: Recipe) -> Callable[[], _Searcher]:
-        job = self.job
-        turn = turn_towards(job.conditioned.white, self._lines.weights, self._lines.point, recipe)
-        return partial(_Searcher, job, Frame.of(job.conditioned, turn), self._lemmas)
+    def _turn_by(self, recipe: Recipe) -> Floats:
+        return turn_towards(self.job.conditioned.white, self._lines.weights, self._lines.point, recipe)
+
+    def _searcher_in(self, turn: Floats) -> Callable[[], _Searcher]:
+        return partial(_Searcher, self.job, Frame.of(self.job.conditioned, turn), self._lemmas)
+
+    @property
+    def _is_tied(self) -> bool:
+        """Whether lemmas do so much that a survey, which knows none, is no guide to the work."""
+        return self._lemmas.count > FEW_LEMMAS
+
+    def forecast(self) -> float:
+        return self._surveyed if self._surveyed and not self._is_tied else super().forecast()
+
+    def outlook(self) -> float:
+        if self._surveyed and not self._is_tied:
+            return math.log(max(self._surveyed, 2 * self.main.work))
+        return super().outlook()
 
     def _trial(self, searcher: Callable[[], Searcher[Box]], cap: int, allowed: float) -> Steps[float]:
         """The work of a sweep, or infinity if it is more than allowed."""
@@ -62,27 +81,35 @@ class Boxes(Sweeps[Box]):
                 return math.inf
         return sweep.work + 1
 
+    def _fastest(self, turns: list[Floats]) -> Steps[tuple[Floats, float]]:
+        """The best turn on the ladder's last threshold, and its share of the present work."""
+        cap, work = self.climbed[-1]
+        present = least = min(2 * work + 1, (yield from self._trial(self.searcher, cap, 2 * work)))
+        best = self._turn
+        for turn in turns:
+            yield 40 * len(self._lines.weights)
+            if (cost := (yield from self._trial(self._searcher_in(turn), cap, least))) < least:
+                best, least = turn, cost
+        return best, least / present
+
     def _reframe(self) -> Iterator[int]:
-        rows = len(self.job.conditioned.rows)
-        telling = FIRST_TRIAL_WORK + 20 * rows
+        job, random = self.job, np.random.default_rng(self.job.seed)
+        due = least_work(job.conditioned.white)
         while True:
-            cap, work = self.climbed[-1]
-            # A restart throws away the main sweep, so it can pay only while most of that is ahead.
-            if work < telling or self.forecast() < 2 * self.main.work:
+            spent = self.main.work + sum(work for _, work in self.climbed)
+            if spent < due:
                 yield 0
                 continue
-            telling = TRIAL_GROWTH * work
-            present = least = yield from self._trial(self.searcher, cap, 2 * work)
-            best = None
-            for recipe in THOROUGH:
-                candidate = self._searcher_for(recipe)
-                yield 40 * rows + (recipe.rounding_steps + recipe.sparsing_steps) * 30 * min(rows + 500, 4096)
-                cost = yield from self._trial(candidate, cap, min(least, 2 * work))
-                if cost < least:
-                    best, least = candidate, cost
-            saving = least / min(present, 2 * work)
-            if best and (0.95 - saving) * self.forecast() > self.main.work:
-                self.restart(best, saving)
+            fits = yield from fitted_turns(job, self._lines.weights, self._turn, spent, random)
+            due, self._surveyed = REVIEW_GROWTH * spent, fits.work
+            turn, saving = fits.turns[-1], fits.saving
+            if self._is_tied:
+                turn, saving = yield from self._fastest([*fits.turns, *map(self._turn_by, THOROUGH)])
+            # A search that has outlasted its forecast probably has as much again to do.
+            whole = max(self.forecast(), 2 * self.main.work)
+            if (0.9 - saving) * whole > self.main.work:
+                self._turn, self._surveyed = turn, saving * fits.work
+                self.restart(self._searcher_in(turn), saving)
 
     def tasks(self, thread: int) -> list[Task]:
         return super().tasks(thread) + ([] if thread else [Task(self._reframe(), lambda work: 4.0)])
