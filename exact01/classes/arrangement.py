@@ -29,7 +29,10 @@ class Arrangement:
     def __init__(self, rows: Sequence[Sequence[Exact]]) -> None:
         self.n = len(rows)
         self._scales = [lcm(*(cell.denominator for cell in column)) for column in zip(*rows, strict=True)]
-        whole = [[int(cell * scale) for cell, scale in zip(row, self._scales, strict=True)] for row in rows]
+        whole = [
+            [x.numerator * (scale // x.denominator) for x, scale in zip(row, self._scales, strict=True)]
+            for row in rows
+        ]
         self._columns = independent_columns(np.array(whole, object))
         self.rank = len(self._columns)
         self._rows: BigInts = np.array(whole, object)[:, self._columns]
@@ -68,7 +71,9 @@ class Arrangement:
             np.zeros((depths, width + 2), np.int64),
             np.zeros((3, depths), np.int64),
         )
-        tree = Tree(vectors, divisors, cursor, kept, size, np.zeros(len(digits), np.int64))
+        tree = Tree(
+            vectors, divisors, cursor, kept, size, np.zeros(len(digits), np.int64), np.zeros((len(digits), 2))
+        )
         return tree, STEPS_PER_CALL // width**2 + 1
 
     def _distinct(self) -> BigInts:

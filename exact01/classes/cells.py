@@ -8,10 +8,10 @@ Both kernels keep their place in a `Tree`, and return after about `budget` steps
 
 from typing import NamedTuple
 
-from exact01.base.arrays import Array, Bools, Ints
+from exact01.base.arrays import Array, Bools, Floats, Ints
 from exact01.base.jit import bare_kernel, inlined
 from exact01.classes.bits import mix
-from exact01.classes.limbs import cross, divide, prepare_divisor, sign
+from exact01.classes.limbs import cross, divide, prepare_divisor, set_small, sign, to_float
 
 
 class Tree(NamedTuple):
@@ -21,6 +21,7 @@ class Tree(NamedTuple):
     kept: Ints  # counting: how many rows before the cursor are not parallel to an earlier one
     size: Ints  # counting: the node's number of rows
     slopes: Ints  # counting: scratch for sorting rows that have two columns left
+    rough: Floats  # (n, 2): those rows as floats if they have several digits, or else zeros
 
 
 class Listing(NamedTuple):
@@ -42,8 +43,25 @@ def _open_pivot(tree: Tree, depth: int, pivot: int) -> int:
     column = 0
     while sign(tree.vectors[depth, pivot, column]) == 0:
         column += 1
-    prepare_divisor(tree.vectors[depth, pivot, column], tree.divisors[depth + 1])
+    if tree.vectors.shape[2] - depth > 3:  # with fewer columns, the next level does not divide
+        prepare_divisor(tree.vectors[depth, pivot, column], tree.divisors[depth + 1])
     return column
+
+
+@inlined
+def _turn(tree: Tree, depth: int, a: int, b: int) -> int:
+    """The sign of the determinant of two rows with two columns left."""
+    v = tree.vectors
+    if v.shape[3] == 1:
+        minor = v[depth, a, 0, 0] * v[depth, b, 1, 0] - v[depth, a, 1, 0] * v[depth, b, 0, 0]
+        return (minor > 0) - (minor < 0)
+    # Each product is within a factor 1 ± 2^-45 of the truth. After an overflow the test is false.
+    plus, minus = tree.rough[a, 0] * tree.rough[b, 1], tree.rough[a, 1] * tree.rough[b, 0]
+    if abs(plus - minus) > 2.0**-40 * (abs(plus) + abs(minus)):
+        return 1 if plus > minus else -1
+    spare = v[depth + 1, 0, 1]
+    cross(v[depth, a, 0], v[depth, b, 1], v[depth, a, 1], v[depth, b, 0], spare)
+    return sign(spare)
 
 
 @inlined
@@ -51,33 +69,27 @@ def _restrict(tree: Tree, depth: int, pivot: int, lead: int, row: int) -> bool:
     """Write the row, restricted to the pivot's hyperplane, one level down. False if it vanishes there."""
     v = tree.vectors
     columns = v.shape[2] - depth
-    # In the last column only signs relative to each other matter, so the common factor can stay.
-    reduce = depth > 0 and columns > 2
+    if columns == 2:  # in the last column only signs matter
+        turn = _turn(tree, depth, pivot, row) * (1 - 2 * lead)
+        set_small(v[depth + 1, row, 0], turn)
+        return turn != 0
     seen = 0
     for new in range(columns - 1):
         old = new + (new >= lead)
         if v.shape[3] == 1:
             entry = v[depth, pivot, lead, 0] * v[depth, row, old, 0]
             entry -= v[depth, row, lead, 0] * v[depth, pivot, old, 0]
-            v[depth + 1, row, new, 0] = entry // tree.divisors[depth, 0] if reduce else entry
+            v[depth + 1, row, new, 0] = entry // tree.divisors[depth, 0] if depth else entry
             seen |= entry
         else:
             out = v[depth + 1, row, new]
             cross(v[depth, pivot, lead], v[depth, row, old], v[depth, row, lead], v[depth, pivot, old], out)
-            if reduce:
+            if depth:
                 divide(out, tree.divisors[depth])
+            if columns == 3:
+                tree.rough[row, new] = to_float(out)
             seen |= sign(out)
     return seen != 0
-
-
-@inlined
-def _turn(v: Ints, depth: int, a: int, b: int) -> int:
-    """The sign of the determinant of two rows with two columns."""
-    if v.shape[3] == 1:
-        minor = v[depth, a, 0, 0] * v[depth, b, 1, 0] - v[depth, a, 1, 0] * v[depth, b, 0, 0]
-        return (minor > 0) - (minor < 0)
-    cross(v[depth, a, 0], v[depth, b, 1], v[depth, a, 1], v[depth, b, 0], v[depth + 1, 0, 0])
-    return sign(v[depth + 1, 0, 0])
 
 
 @inlined
@@ -89,7 +101,7 @@ def _distinct_lines(tree: Tree, depth: int, size: int) -> int:
         low, high, turn = 0, lines, 1
         while low < high and turn:
             middle = (low + high) >> 1
-            turn = _turn(v, depth, row, slopes[middle] >> 1) * (1 - 2 * ((entry ^ slopes[middle]) & 1))
+            turn = _turn(tree, depth, row, slopes[middle] >> 1) * (1 - 2 * ((entry ^ slopes[middle]) & 1))
             low, high = (middle + 1, high) if turn < 0 else (low, middle)
         if turn:
             for place in range(lines, low, -1):

@@ -89,6 +89,8 @@ class Polynomials(HypothesisClass):
 
     def _rows(self, points: Points) -> list[list[Exact]]:
         monomials = self._monomials(points.dim)
+        if self.degree == 1:
+            return [[*x, 1][: len(monomials)] for x in points.rows]
         return [[prod(x[j] for j in monomial) for monomial in monomials] for x in points.rows]
 
     def labellings(self, points: Points, work: Work) -> Labellings:

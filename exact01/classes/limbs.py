@@ -26,23 +26,41 @@ def sign(x: Ints) -> int:
         return (x[0] > 0) - (x[0] < 0)
     if x[len(x) - 1] >> (BITS - 1):
         return -1
-    digits = 0
+    first = 0
+    while first < len(x) and x[first] == 0:
+        first += 1
+    return 1 if first < len(x) else 0
+
+
+@inlined
+def set_small(x: Ints, value: int) -> None:
     for i in range(len(x)):
-        digits |= x[i]
-    return 1 if digits else 0
+        x[i] = value if len(x) == 1 else value & MASK
+        value >>= BITS
+
+
+@inlined
+def to_float(x: Ints) -> float:
+    """Infinite, or within a factor 1 ± 2^-47: only the last 33 steps can round, and none of them cancels."""
+    top = x[len(x) - 1]
+    value = float(top - (top >> (BITS - 1) << BITS))
+    for i in range(len(x) - 2, -1, -1):
+        value = value * 2.0**BITS + x[i]
+    return value
 
 
 @inlined
 def cross(a: Ints, b: Ints, c: Ints, d: Ints, out: Ints) -> None:
     """out = a·b − c·d"""
-    for i in range(len(out)):
-        out[i] = 0
-    for i in range(len(out)):
-        carry = 0
-        for j in range(len(out) - i):
-            carry += out[i + j] + a[i] * b[j] - c[i] * d[j]
-            out[i + j] = carry & MASK
-            carry >>= BITS
+    # The halves of the products are summed apart, so that none waits for a carry. Unsigned indices skip
+    # numba's test for negative ones.
+    carry = 0
+    for place in range(len(out)):
+        low, high = carry, 0
+        for i in range(place + 1):
+            term = a[np.uint64(i)] * b[np.uint64(place - i)] - c[np.uint64(i)] * d[np.uint64(place - i)]
+            low, high = low + (term & MASK), high + (term >> BITS)
+        out[place], carry = low & MASK, high + (low >> BITS)
 
 
 @inlined

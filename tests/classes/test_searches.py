@@ -237,3 +237,14 @@ def test_rules_are_readable(name, y, rule):
 def test_bad_input_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("digits", [9, 14, 20, 60, 170])
+@pytest.mark.parametrize("dim", [1, 2, 3])
+def test_ties_broken_below_the_precision_of_floats(dim, digits):
+    for seed in range(4):
+        coarse, fine = np.random.default_rng(seed).integers(-1, 2, (2, 6, dim)).astype(object)
+        X = (coarse * 10**digits + fine).tolist()
+        expected = naive.DEFINITIONS["halfspace"](X)
+        assert set(map(tuple, theory.labellings("halfspace", X).table().tolist())) == expected
+        assert theory.count_labellings("halfspace", X).count == len(expected)
