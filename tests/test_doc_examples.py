@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import exact01
+from exact01.base.compiling import COMPILING
 from exact01.cli.main import build_parser, main
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -19,14 +20,14 @@ def page(name):
     return (DOCS / name).read_text(encoding="utf-8")
 
 
-def test_python_examples():
-    failed, attempted = doctest.testfile(str(DOCS / "python.md"), module_relative=False, encoding="utf-8")
+@pytest.mark.parametrize("name", ["python.md", "classes.md", "theory.md"])
+def test_python_examples(name):
+    failed, attempted = doctest.testfile(str(DOCS / name), module_relative=False, encoding="utf-8")
     assert attempted and not failed
 
 
-@pytest.mark.parametrize("name", ["cli.md", "data.md"])
+@pytest.mark.parametrize("name", ["cli.md", "data.md", "classes.md", "theory.md"])
 def test_console_examples(name, tmp_path, monkeypatch):
-    exact01.solve([[0, 0], [1, 1], [0, 1], [1, 0]], [0, 0, 1, 1])  # so that no example announces compiling
     monkeypatch.chdir(tmp_path)
     blocks = "".join(re.findall(r"```console\n(.*?)```", page(name), re.DOTALL))
     steps = [step.split("\n", 1) for step in re.split(r"^\$ ", blocks, flags=re.MULTILINE)[1:]]
@@ -38,8 +39,15 @@ def test_console_examples(name, tmp_path, monkeypatch):
             continue
         with redirect_stdout(io.StringIO()) as output, redirect_stderr(output):
             main(words)
-        printed = output.getvalue()
+        printed = output.getvalue().replace(f"{COMPILING}\n", "")
         assert doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS), printed
+
+
+@pytest.mark.parametrize("command", ["growth", "vc", "bound"])
+def test_every_theory_option_is_documented(command, capsys):
+    main([command, "--help"])
+    options = set(re.findall(r"--[a-z-]+", capsys.readouterr().out)) - {"--help"}
+    assert options and {option for option in options if option not in page("cli.md")} == set()
 
 
 def test_every_option_and_json_key_is_documented(capsys):

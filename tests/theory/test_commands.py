@@ -10,6 +10,8 @@ import pytest
 from exact01.classes import work
 from exact01.cli.live import LiveCount
 from exact01.cli.main import main
+from exact01.plots.growth import plot_growth
+from exact01.theory.growth import MAX_N, Growth, GrowthValue
 from tests.classes import naive
 
 FILES = {
@@ -65,6 +67,12 @@ def test_growth_table_and_plot(suffix, start, run):
     assert [row["sauer"] for row in rows] == [2, 4, 8, 16, 31, 57]
     assert all(row["status"] == "proved" and len(naive.boxes(row["witness"])) == row["count"] for row in rows)
     assert Path(f"s.{suffix}").read_bytes().startswith(start)
+
+
+def test_the_largest_table_can_be_plotted():
+    values = tuple(GrowthValue(n, 2**n, "proved", 2**n, None, "", ()) for n in (1, MAX_N))
+    plot_growth(Growth("all", 1, values, 0.0), "s.svg")
+    assert "2^{" in Path("s.svg").read_text()
 
 
 def test_vc(run):
@@ -123,6 +131,10 @@ def test_solve_with_a_class_and_weights(run):
     assert (report["class"], report["rule"]) == ("interval", "2 <= a <= 4")
 
 
+def test_halfspace_is_another_name_for_linear(run):
+    assert run("solve data.csv --drop cost --class halfspace --degree 2")["errors"] == 1
+
+
 def test_choosing_features_widens_the_risk_bound(run):
     chosen = run("solve haberman --class threshold --features nodes --delta 0.05")["risk_bound"]
     fixed, picked = (
@@ -155,6 +167,7 @@ def test_choosing_features_widens_the_risk_bound(run):
         ("bound --size 9^9^9 --n 10", "too large"),
         ("bound --class all --dim 1 --epsilon 0.1", "stays vacuous"),
         ("solve data.csv --class interval", "dimension 1, not 3"),
+        ("solve data.csv --rbf 2 --delta 0.05", "learn from the data"),
         ("solve data.csv --weights cost --delta 0.05", "cannot go with weights"),
     ],
 )
