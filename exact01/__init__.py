@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from exact01.base.rules import LinearClassifier
     from exact01.estimator import ExactLinearClassifier
     from exact01.fitting import compare, fit
+    from exact01.models.saving import load_model, save_model
     from exact01.proof.check import Verdict
     from exact01.studying import study
     from exact01.surrogates.descent import Descent
@@ -34,6 +35,8 @@ __all__ = [
     "compare",
     "fit",
     "halfspace_depth",
+    "load_model",
+    "save_model",
     "solve",
     "study",
     "tabulate",
@@ -47,6 +50,8 @@ _HOMES = {
     "Verdict": "exact01.proof.check",
     "halfspace_depth": "exact01.api",
     "ExactLinearClassifier": "exact01.estimator",
+    "load_model": "exact01.models.saving",
+    "save_model": "exact01.models.saving",
     "LinearClassifier": "exact01.base.rules",
     "Progress": "exact01.base.progress",
     "Result": "exact01.base.result",

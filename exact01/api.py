@@ -24,6 +24,7 @@ from exact01.linear.options import Options
 from exact01.models.checks import checked_model
 from exact01.models.depth import Depth, depth_of
 from exact01.models.spec import Model
+from exact01.plots.style import check_figure_path
 from exact01.settings import checked_options
 
 
@@ -54,6 +55,7 @@ def solve(
     threads: int | None = None,
     seed: int = 0,
     certificate: str | os.PathLike[str] | None = None,
+    plot: str | os.PathLike[str] | None = None,
     progress: ProgressCallback | None = None,
     delta: float | None = None,
     chosen_from: int | None = None,
@@ -89,6 +91,7 @@ def solve(
         threads: By default, every core.
         seed: Changes the path of the search, never the optimum.
         certificate: A file in which to write a proof of the result, for `verify` to check.
+        plot: A `.png`, `.svg` or `.pdf` file in which to draw the boundary and the wrong rows.
         progress: Called with a `Progress` as the search goes on.
         delta: Adds `risk_bound`, which fails with at most this probability. It takes no weights.
         chosen_from: For `delta`, the number of features among which those of `X` were picked.
@@ -131,7 +134,14 @@ def solve(
         progress=progress,
     )
     weighted = sample_weight is not None or class_weight is not None
-    return solve_checked(dataset, options, hypothesis_class, model, delta, chosen_from, weighted)
+    if plot is not None:
+        check_figure_path(plot)
+    result = solve_checked(dataset, options, hypothesis_class, model, delta, chosen_from, weighted)
+    if plot is not None:
+        from exact01.plots.solution import plot_solution
+
+        plot_solution(plot, dataset, result)
+    return result
 
 
 def solve_checked(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,16 +16,17 @@ from exact01.data.arrays import dataset_from_arrays, rows_from_arrays
 from exact01.data.assemble import assemble
 from exact01.data.regression import is_regression, regression_set
 from exact01.data.weights import ClassWeight
+from exact01.models.checks import checked_model
+from exact01.models.convex import compare_model, fit_model
 from exact01.plots.comparison import choose_plot, plot_comparisons
 from exact01.plots.style import FilePath
-from exact01.settings import checked_options
-from exact01.surrogates.comparison import Comparison, compare_dataset
+from exact01.settings import checked_limits, checked_options
+from exact01.surrogates.comparison import Comparison
 from exact01.surrogates.contest import Recipe
 from exact01.surrogates.descent import Descent
 from exact01.surrogates.fits import ClassificationFit, RegressionFit
 from exact01.surrogates.losses import DEFAULT_LOSSES, Loss, find_loss
 from exact01.surrogates.regularizers import Regularizer
-from exact01.surrogates.training import Trainer, fit_regression
 from exact01.surrogates.validation import Splits
 
 
@@ -34,6 +36,11 @@ def fit(
     loss: str | Loss,
     *,
     task: str | None = None,
+    degree: int = 1,
+    basis: Any = None,
+    rbf: int | None = None,
+    rbf_width: float | None = None,
+    hidden: int | None = None,
     penalty: float = 0.0,
     radius: float | None = None,
     norm: float = 2,
@@ -44,8 +51,9 @@ def fit(
     class_weight: ClassWeight = None,
     positive: object = None,
     feature_names: Iterable[str] | None = None,
+    seed: int = 0,
 ) -> ClassificationFit | RegressionFit:
-    """Minimise the mean of a convex loss over linear scores. The data arguments are those of `solve`.
+    """Minimise the mean of a convex loss over linear scores. The data and basis arguments are as in `solve`.
 
     Args:
         loss: A name such as `"logistic"`, or a `Loss`.
@@ -55,6 +63,7 @@ def fit(
         norm: The p of the Lp norm.
         standardize: Regularise the weights of features scaled to unit variance.
         descent: Run gradient descent or SGD instead of solving to optimality.
+        seed: Changes the units that `rbf` and `hidden` learn.
 
     >>> line = fit([0, 1, 2, 3, 4], [1, 3, 5, 7, 100], "absolute")
     >>> line.predict([10]).round(6).tolist()
@@ -64,16 +73,17 @@ def fit(
     _check_descent(descent)
     if not isinstance(fit_intercept, bool | np.bool_):
         raise InputError(f"fit_intercept must be True or False, not {quoted(fit_intercept)}")
+    model = checked_model(degree=degree, basis=basis, rbf=rbf, rbf_width=rbf_width, hidden=hidden)
+    options = replace(checked_limits(None, 1, seed, None), fit_intercept=bool(fit_intercept))
     rows = rows_from_arrays(X, y, sample_weight, feature_names)
     if not is_regression(task, rows.labels, positive is not None or class_weight is not None):
-        return Trainer(assemble(rows, positive, class_weight)[0], fit_intercept).fit(
-            chosen, regularizer, descent
-        )
+        dataset = assemble(rows, positive, class_weight)[0]
+        return fit_model(dataset, model, chosen, regularizer, descent, options)
     try:
         data = regression_set(rows)
     except CellError as error:
         raise InputError(f"y, row {error.row} (from 0): {error}") from None
-    return fit_regression(data, chosen, regularizer, descent, fit_intercept)
+    return fit_model(data, model, chosen, regularizer, descent, options)
 
 
 def compare(
@@ -90,6 +100,11 @@ def compare(
     best_lambda: bool = False,
     holdout: float | None = None,
     folds: int | None = None,
+    degree: int = 1,
+    basis: Any = None,
+    rbf: int | None = None,
+    rbf_width: float | None = None,
+    hidden: int | None = None,
     fit_intercept: bool = True,
     sample_weight: Any = None,
     class_weight: ClassWeight = None,
@@ -125,6 +140,7 @@ def compare(
     recipe = Recipe(
         tuple(map(find_loss, listed)), regularizer, descent, best_threshold, best_lambda, plot_kind == "path"
     )
+    model = checked_model(degree=degree, basis=basis, rbf=rbf, rbf_width=rbf_width, hidden=hidden)
     splits = None if holdout is None and folds is None else Splits(holdout, folds)
     data = dataset_from_arrays(
         X,
@@ -142,7 +158,7 @@ def compare(
     }
     options = checked_options(data, fit_intercept=fit_intercept, engine=engine, solver=solver, **limits)
     kind = choose_plot(plot, plot_kind, [data], recipe)
-    comparison = compare_dataset(data, recipe, options, splits)
+    comparison = compare_model(data, model, recipe, options, splits)
     if plot is not None and kind is not None:
         plot_comparisons(plot, kind, data, [("", comparison)])
     return comparison

@@ -18,6 +18,7 @@ from exact01.cli.fit_options import (
 )
 from exact01.cli.live import LiveProgress
 from exact01.cli.main import INTERRUPTED
+from exact01.cli.model_options import add_basis_options, model_from
 from exact01.cli.search_options import add_search_options
 from exact01.plots.style import COMPARISON_PLOTS
 
@@ -37,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"{LOSS_HELP} (default: all but the last)",
     )
     add_fit_options(parser)
+    add_basis_options(parser)
     group = parser.add_argument_group("a fair chance")
     group.add_argument(
         "--best-threshold", action="store_true", help="move each intercept to the fewest errors"
@@ -58,13 +60,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from exact01.cli.inputs import load
+    from exact01.models.convex import compare_model
     from exact01.plots.comparison import choose_plot, plot_comparisons
     from exact01.settings import checked_options
-    from exact01.surrogates.comparison import compare_dataset
     from exact01.surrogates.report import note_lines
     from exact01.surrogates.validation import Splits
 
-    names, recipe = [args.data, *args.more], _recipe(args)
+    names, recipe, model = [args.data, *args.more], _recipe(args), model_from(args)
     splits = None if args.holdout is None and args.folds is None else Splits(args.holdout, args.folds)
     if args.brief and (args.format == "json" or splits):
         raise InputError(
@@ -85,7 +87,7 @@ def run(args: argparse.Namespace) -> int:
                 options = checked_options(
                     dataset, fit_intercept=not args.no_intercept, progress=progress, **search
                 )
-                comparison = compare_dataset(dataset, recipe, options, splits)
+                comparison = compare_model(dataset, model, recipe, options, splits)
         except KeyboardInterrupt:
             if not done:
                 raise

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from exact01.base.errors import InputError
@@ -11,11 +12,14 @@ from exact01.base.text import counted, quoted
 from exact01.cli.console import note
 from exact01.cli.data_options import add_data_options, dialect_from, selection_from
 from exact01.cli.fit_options import LOSS_HELP, add_fit_options, descent_from, regularizer_from
+from exact01.cli.model_options import add_basis_options, model_from
+from exact01.cli.outputs import check_outputs
 from exact01.cli.records import csv_text
 
 if TYPE_CHECKING:
     from exact01.base.dataset import Dataset
     from exact01.data.regression import RegressionSet
+    from exact01.data.schema import Schema
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +31,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_data_options(parser)
     add_fit_options(parser)
-    parser.add_argument("--seed", metavar="N", type=int, default=0, help="the seed of sgd (default: 0)")
+    add_basis_options(parser)
+    parser.add_argument("--output", metavar="MODEL.json", help="save the fit, for exact01 predict")
+    parser.add_argument(
+        "--seed", metavar="N", type=int, default=0, help="the seed of sgd and of learned units (default: 0)"
+    )
     output = parser.add_mutually_exclusive_group()
     output.add_argument("--json", action="store_true", help="print one JSON object")
     output.add_argument(
@@ -38,24 +46,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from exact01.data.regression import RegressionSet
-    from exact01.surrogates.fits import Fit
+    from exact01.base.dataset import Dataset
+    from exact01.settings import checked_limits
+    from exact01.surrogates.fits import ClassificationFit
     from exact01.surrogates.losses import find_loss
 
     loss, regularizer, descent = find_loss(args.loss), regularizer_from(args), descent_from(args)
     if args.probabilities and loss.name != "logistic":
         raise InputError("--probabilities needs --loss logistic")
-    data = _load(args)
-    from exact01.surrogates.training import Trainer, fit_regression
+    basis = model_from(args)
+    options = replace(checked_limits(None, 1, args.seed, None), fit_intercept=not args.no_intercept)
+    check_outputs(args)
+    data, schema = _load(args)
+    from exact01.models.convex import fit_model
+    from exact01.models.saving import save_model
 
-    model: Fit
+    model = fit_model(data, basis, loss, regularizer, descent, options)
     rows, probabilities = [], []
-    if isinstance(data, RegressionSet):
-        model = fit_regression(data, loss, regularizer, descent, not args.no_intercept)
-    else:
-        model = Trainer(data, not args.no_intercept).fit(loss, regularizer, descent)
-        if loss.name == "logistic":
-            rows, probabilities = data.source_rows.tolist(), model.probabilities(data.features).tolist()
+    if loss.name == "logistic" and isinstance(data, Dataset) and isinstance(model, ClassificationFit):
+        rows, probabilities = data.source_rows.tolist(), model.probabilities(data.features).tolist()
+    if args.output is not None:
+        save_model(model, args.output, schema)
+        note(f"wrote {args.output}")
     for remark in model.notes:
         note(f"note: {remark.message}")
     if args.json:
@@ -70,7 +82,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _load(args: argparse.Namespace) -> Dataset | RegressionSet:
+def _load(args: argparse.Namespace) -> tuple[Dataset | RegressionSet, Schema | None]:
     from exact01.base.scalars import CellError
     from exact01.cli.inputs import describe, describe_columns, open_table
     from exact01.data.extract import extract_rows
@@ -86,7 +98,7 @@ def _load(args: argparse.Namespace) -> Dataset | RegressionSet:
         reading = training_set(table, selection)
         for line in (*describe(reading), describe_columns(reading)):
             note(line)
-        return reading.dataset
+        return reading.dataset, reading.schema
     try:
         data = regression_set(rows)
     except CellError as error:
@@ -95,8 +107,9 @@ def _load(args: argparse.Namespace) -> Dataset | RegressionSet:
     for line in (
         f"read {table.source}: {sizes}; regression on {quoted(table.names[roles.label])}",
         *table.notes,
+        *rows.notes,
     ):
         note(line)
     if len(data.target) < len(table):
         note(f"left out {counted(len(table) - len(data.target), 'row')} with a missing value or weight zero")
-    return data
+    return data, rows.schema

@@ -18,6 +18,7 @@ from exact01.data.delimited import read_delimited
 from exact01.data.dialect import Dialect
 from exact01.data.instances import catalogue, instance_csv
 from exact01.data.reader import Reading, held_out_set, multiclass_training_set, read_table, training_set
+from exact01.data.schema import Schema
 from exact01.data.table import Table
 
 
@@ -46,11 +47,13 @@ def read(args: argparse.Namespace, test: str | None = None) -> tuple[Reading[Any
     return training, held_out.dataset
 
 
-def open_table(data: str, dialect: Dialect, expected: Collection[str]) -> Table:
+def open_table(
+    data: str, dialect: Dialect, expected: Collection[str], trained: Schema | None = None
+) -> Table:
     """A file or standard input or, where there is no such file, a bundled instance."""
     is_file = os.path.exists(data) and not os.path.isdir(data)
     if data == "-" or is_file or (os.path.exists(data) and data not in catalogue()):
-        return read_table(data, dialect, expected)
+        return read_table(data, dialect, expected, trained)
     return read_delimited(
         instance_csv(data).encode(), data, Dialect(",", True, match_case=dialect.match_case)
     )

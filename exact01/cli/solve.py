@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from exact01.base.errors import InputError
 from exact01.base.text import counted
 from exact01.cli.class_options import add_class_options, class_from
-from exact01.cli.console import warn
+from exact01.cli.console import note, warn
 from exact01.cli.data_options import add_data_options, reading_options
 from exact01.cli.live import LiveProgress
 from exact01.cli.main import FAILED, INTERRUPTED
 from exact01.cli.model_options import add_model_options, model_from, with_named_signs
+from exact01.cli.outputs import check_outputs
 from exact01.cli.search_options import add_search_options
 
 if TYPE_CHECKING:
@@ -34,10 +33,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--start",
         metavar="W,...,B|FILE",
-        help="a classifier to improve on: its weights and then its intercept, or a file that --json wrote",
+        help="a classifier to improve on: its weights and intercept, or a file from --json or --output",
     )
     add_model_options(parser)
     group = parser.add_argument_group("output")
+    group.add_argument("--output", metavar="MODEL.json", help="save the classifier, for exact01 predict")
+    group.add_argument(
+        "--plot", metavar="FILE", help="draw the boundary and the wrong rows: .png, .svg or .pdf"
+    )
     group.add_argument("--test", metavar="FILE", help="also count the classifier's errors on these rows")
     group.add_argument("--certificate", metavar="FILE", help="write a proof that exact01 verify can check")
     group.add_argument(
@@ -54,10 +57,10 @@ def run(args: argparse.Namespace) -> int:
     from exact01.data.held_out import evaluate
     from exact01.settings import checked_options
 
-    _protect_inputs(args)
+    check_outputs(args)
     family, model = class_from(args) or "linear", model_from(args)
     training, test_set = read(args, args.test)
-    dataset, table = training.dataset, training.table
+    dataset, table, schema = training.dataset, training.table, training.schema
     # The features may have been picked by looking at the data, from all columns but the label.
     columns = max(len(table.names) - 1 - table.has_row_names, len(dataset.feature_names))
     model = with_named_signs(model, table.names)
@@ -82,17 +85,22 @@ def run(args: argparse.Namespace) -> int:
     for warning in result.warnings:
         warn(warning)
     test = None if test_set is None else evaluate(result.classifier, test_set)
-    print(json_report(result, test) if args.json else text_report(result, test))
+    try:
+        if args.output is not None:
+            from exact01.models.saving import save_model
+
+            save_model(result, args.output, schema)
+            note(f"wrote {args.output}")
+    finally:  # a full disk must not cost the result
+        print(json_report(result, test) if args.json else text_report(result, test), flush=True)
+    if args.plot is not None:
+        from exact01.plots.solution import plot_solution
+
+        plot_solution(args.plot, dataset, result)
+        note(f"wrote {args.plot}")
     if result.status == "interrupted":
         return INTERRUPTED
     return FAILED if options.certificate and not result.certificate else 0
-
-
-def _protect_inputs(args: argparse.Namespace) -> None:
-    for path in (args.data, args.test, args.start):
-        is_file = path and args.certificate and os.path.isfile(path) and os.path.isfile(args.certificate)
-        if is_file and os.path.samefile(path, args.certificate):
-            raise InputError(f"the certificate would overwrite {path}")
 
 
 def json_report(result: Result, test: HeldOut | None) -> str:

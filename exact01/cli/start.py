@@ -17,15 +17,17 @@ def read_start(text: str) -> LinearClassifier | list[str]:
     content = read_bytes(text)
     try:
         # The weights stay text, so that none is rounded on the way in; the classes keep their types.
-        saved = json.loads(content, parse_float=str)
+        saved, typed = json.loads(content, parse_float=str), json.loads(content)
+        if "format" in saved:
+            saved, typed = saved["model"], typed["model"]
         weights, intercept = saved["weights"], saved["intercept"]
         names = tuple(map(str, saved.get("features", ())))
-        negative, positive = json.loads(content).get("classes", (None, None))
-        if not isinstance(weights, list):
+        negative, positive = typed.get("classes", (None, None))
+        if not isinstance(weights, list) or saved.get("basis"):
             raise TypeError
     except (ValueError, KeyError, TypeError, RecursionError):
         raise InputError(
-            f"--start: {text} is not JSON with weights and an intercept, as --json prints"
+            f"--start: {text} is not JSON with a plain linear classifier, as --json or --output writes"
         ) from None
     *terms, constant = (named_number(f"--start {text}", term) for term in (*weights, intercept))
     return LinearClassifier(tuple(terms), constant, names, (negative, positive))

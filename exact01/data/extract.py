@@ -61,6 +61,8 @@ def extract_rows(table: Table, roles: Roles, missing: str) -> Rows:
         missing,
         table.dialect.match_case,
         label_spellings(labels, cells.column(roles.label)),
+        fingerprint=table.fingerprint,
+        dialect=table.dialect,
     )
     notes = (*cells.notes, *_remarks(table, roles, inputs, features))
     return Rows(features, names, labels, weights, cells.kept, schema, notes)

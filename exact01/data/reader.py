@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -43,10 +44,24 @@ class Reading(Generic[Data]):
     notes: tuple[str, ...]
 
 
-def read_table(source: Source, dialect: Dialect | None = None, expected: Collection[str] = ()) -> Table:
-    """Read a file, or standard input for `-`. This is the one place that chooses a format's reader."""
-    name, dialect = source_name(source), dialect or Dialect()
-    content = unpack(read_bytes(source), name)
+def read_table(
+    source: Source,
+    dialect: Dialect | None = None,
+    expected: Collection[str] = (),
+    trained: Schema | None = None,
+) -> Table:
+    """Read a file, or standard input for `-`. The file that `trained` came from is read as it was then."""
+    content, dialect = read_bytes(source), dialect or Dialect()
+    fingerprint = f"{len(content)}-{zlib.crc32(content):08x}"
+    if trained is not None and trained.fingerprint == fingerprint:
+        given = {name: value for name, value in vars(dialect).items() if value != getattr(Dialect(), name)}
+        dialect = replace(trained.dialect, **given)
+    return replace(_parse(content, source_name(source), dialect, expected), fingerprint=fingerprint)
+
+
+def _parse(content: bytes, name: str, dialect: Dialect, expected: Collection[str]) -> Table:
+    """This is the one place that chooses a format's reader."""
+    content = unpack(content, name)
     if content.startswith(ZIP):
         return read_workbook(content, name, dialect, expected)
     refuse_other_formats(content, name)

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from exact01.data.dialect import Dialect
+
 
 class Input(NamedTuple):
     """A column of numbers or, with `categories`, of text."""
@@ -43,3 +45,6 @@ class Schema:
     match_case: bool = False
     labels: Mapping[str, str] = field(default_factory=dict)  # each as the file spelt it: "+1" for "1"
     class_weight: str | Mapping[str, str] | None = None
+    # What the user said about the training file holds for that very file, and for no other.
+    fingerprint: str | None = None
+    dialect: Dialect = field(default_factory=Dialect)

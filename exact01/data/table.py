@@ -24,6 +24,7 @@ class Table:
     has_row_names: bool = False  # the first column is an index, as R and pandas write it
     dialect: Dialect = field(default_factory=Dialect)
     notes: tuple[str, ...] = ()
+    fingerprint: str | None = None  # of the file's bytes
     # What a format declares about its columns.
     label: int | None = None
     unused: frozenset[int] = frozenset()  # no features unless asked for

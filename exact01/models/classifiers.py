@@ -33,6 +33,14 @@ class BasisClassifier(Classifier):
     def classes(self) -> tuple[Label, Label]:  # type: ignore[override]
         return self.output.classes
 
+    @property
+    def weights(self) -> tuple[Fraction, ...]:
+        return self.output.weights
+
+    @property
+    def intercept(self) -> Fraction:
+        return self.output.intercept
+
     def signs(self, features: ExactMatrix) -> Array:
         return self.output.signs(self.basis.apply(features))
 

@@ -59,13 +59,14 @@ def classification_basis(run: Run, model: Model, data: Dataset | MulticlassSet) 
 
 
 def regression_basis(model: Model, X: Floats, target: Floats, weights: Floats, seed: int) -> Basis | None:
+    fixed = fixed_basis(model, ExactMatrix(X))
+    if not model.is_learned:
+        return fixed
     from exact01.models.units import Network, Standardised, radial_units
 
-    fixed = fixed_basis(model, ExactMatrix(X))
     if model.rbf is not None:
         return radial_units(X, model.rbf, model.rbf_width, seed)
-    if model.hidden is None:
-        return fixed
+    assert model.hidden is not None
     wanted, shares = Standardised(target[:, None]).points, (weights / weights.sum())[:, None]
 
     def squared(scores: Floats) -> tuple[float, Floats]:

@@ -11,8 +11,9 @@ import numpy as np
 from exact01.base.dataset import Dataset
 from exact01.base.errors import InputError
 from exact01.base.numbers import exact_text
-from exact01.base.rules import LinearClassifier
+from exact01.base.rules import Classifier, LinearClassifier
 from exact01.base.text import counted, listed, quoted
+from exact01.plots.regions import draw_boundary, grid_winners
 from exact01.plots.style import (
     COLORS,
     COMPARISON_PLOTS,
@@ -100,7 +101,7 @@ def plot_boundaries(path: FilePath, dataset: Dataset, comparison: Comparison) ->
                     **look,
                 )
         axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
-        title = "0-1 optimum" if optimum.status == "optimal" else "0-1 best found"
+        title = "0-1 optimum" if comparison.reference.status == "optimal" else "0-1 best found"
         _boundary(
             axes, optimum.classifier, f"{title}: {exact_text(optimum.errors)}", {"color": "black", "lw": 2.6}
         )
@@ -113,8 +114,12 @@ def plot_boundaries(path: FilePath, dataset: Dataset, comparison: Comparison) ->
         figure.legend(loc="outside right upper")
 
 
-def _boundary(axes: Axes, classifier: LinearClassifier, label: str, style: dict[str, Any]) -> None:
+def _boundary(axes: Axes, classifier: Classifier, label: str, style: dict[str, Any]) -> None:
     """Clipped to the view in fractions, since the weights may be beyond any float."""
+    if not isinstance(classifier, LinearClassifier):
+        draw_boundary(axes, *grid_winners(axes, classifier), style)
+        axes.plot([], [], label=label, **style)
+        return
     (a, b), c = classifier.weights, classifier.intercept
     xs, ys = ([Fraction(end) for end in ends] for ends in (axes.get_xlim(), axes.get_ylim()))
     crossings = [(x, -(a * x + c) / b) for x in xs if b] + [(-(b * y + c) / a, y) for y in ys if a]
@@ -149,7 +154,7 @@ def plot_gaps(path: FilePath, comparisons: Sequence[tuple[str, Comparison]]) -> 
         axes.set_yticks(range(len(names)), [plain(name) for name in names])
         axes.set_ylim(max(len(names), 1) - 0.5, -0.5)
         axes.grid(False, axis="y")
-        unproved = any(comparison.optimum.status != "optimal" for _, comparison in comparisons)
+        unproved = any(comparison.reference.status != "optimal" for _, comparison in comparisons)
         axes.set_title("Gap to the 0-1 optimum" + " (a whisker spans an unproved gap)" * unproved)
         axes.set(xlabel="extra training error (percentage points)", ylabel="data set" if several else "loss")
         if several and losses:
@@ -173,7 +178,7 @@ def plot_losses(path: FilePath, losses: Sequence[Loss]) -> None:
 
 def plot_path(path: FilePath, comparison: Comparison) -> None:
     """The errors of each loss along its penalty path, and the weights of the first."""
-    gaps, optimum = [gap for gap in comparison.surrogates if gap.path], comparison.optimum
+    gaps, optimum = [gap for gap in comparison.surrogates if gap.path], comparison.reference
     label = f"lambda (L{comparison.recipe.regularizer.norm:g} penalty)"
     with figure_file(path, 8, 7) as figure:
         above, below = figure.subplots(2, sharex=True)

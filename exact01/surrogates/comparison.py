@@ -15,7 +15,7 @@ from exact01.linear.options import Options
 from exact01.surrogates.contest import Entry, Recipe, hold_contest
 from exact01.surrogates.fits import ClassificationFit, json_float
 from exact01.surrogates.tuning import Candidate
-from exact01.surrogates.validation import Splits, Validation, validate
+from exact01.surrogates.validation import Folds, Splits, Validation, validate
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,16 @@ class Comparison:
     skipped: dict[str, str]
     validation: Validation | None = None
     interrupted: bool = False
+    layer: Result | None = None  # with a basis, the optimum on its terms
+    scope: str = ""  # and what that optimum covers
+
+    @property
+    def reference(self) -> Result:
+        """What the gaps are measured from."""
+        return self.layer or self.optimum
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
 
     def __getitem__(self, loss: str) -> Gap:
         return {gap.loss: gap for gap in self.surrogates}[loss]
@@ -115,7 +125,11 @@ class Comparison:
 
 
 def compare_dataset(
-    dataset: Dataset, recipe: Recipe, options: Options, splits: Splits | None = None
+    dataset: Dataset,
+    recipe: Recipe,
+    options: Options,
+    splits: Splits | None = None,
+    folds: Folds | None = None,
 ) -> Comparison:
     """Ctrl-C in the search gives intervals, and in the validation a comparison without it."""
     if splits is not None:
@@ -125,7 +139,7 @@ def compare_dataset(
     validation, interrupted = None, optimum.status == "interrupted"
     if splits is not None and not interrupted:
         try:
-            validation = validate(dataset, recipe, options, splits)
+            validation = validate(dataset, recipe, options, splits, folds)
         except KeyboardInterrupt:
             interrupted = True
     gaps = tuple(_gap(entry, optimum, total) for entry in entries)

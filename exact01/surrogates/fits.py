@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from fractions import Fraction
 from typing import Any
@@ -43,13 +44,7 @@ class Fit:
 
     def scores(self, X: Any) -> Floats:
         """`w·x + b` for each row of `X`, in floating point."""
-        return self._scores(select_features(X, self.features))
-
-    def _scores(self, features: ExactMatrix) -> Floats:
-        # Each column is brought near 1 first, as its weight alone may not fit in a float.
-        exponents = np.frexp(np.abs(features.floats).max(axis=0, initial=0))[1]
-        weights = [float(w * Fraction(2) ** int(e)) for w, e in zip(self.weights, exponents, strict=True)]
-        return np.ldexp(features.floats, -exponents) @ np.array(weights) + float(self.intercept)
+        return float_scores(self.weights, self.intercept, select_features(X, self.features))
 
     def _lines(self) -> dict[str, str]:
         terms = [f"{exact_text(w)}*{name}" for w, name in zip(self.weights, self.features, strict=True) if w]
@@ -74,6 +69,9 @@ class Fit:
 
     def __str__(self) -> str:
         return "\n".join([self.summary(), *(f"{'note':<13}{note.message}" for note in self.notes)])
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `exact01 fit --json` prints."""
@@ -148,6 +146,13 @@ class ClassificationFit(Fit):
             "boundary_rows": list(self.boundary_rows),
             "margin_width": json_float(self.margin_width),
         }
+
+
+def float_scores(weights: Sequence[Fraction], intercept: Fraction, features: ExactMatrix) -> Floats:
+    # Each column is brought near 1 first, as its weight alone may not fit in a float.
+    exponents = np.frexp(np.abs(features.floats).max(axis=0, initial=0))[1]
+    scaled = [float(w * Fraction(2) ** int(e)) for w, e in zip(weights, exponents, strict=True)]
+    return np.ldexp(features.floats, -exponents) @ np.array(scaled) + float(intercept)
 
 
 def json_float(value: float | None) -> float | None:

@@ -30,7 +30,7 @@ def brief_records(comparisons: Named) -> tuple[list[Record], list[str]]:
     """One row a data set, with the optimum and the gap of each loss."""
     records: list[Record] = []
     for name, comparison in comparisons:
-        optimum = comparison.optimum
+        optimum = comparison.reference
         gaps = {gap.loss: _surrogate_row(comparison, gap)["gap"] for gap in comparison.surrogates}
         errors = _optimum_row(comparison)["errors"]
         records.append({"data": name, "n": optimum.n, "d": optimum.d, "optimum": errors, **gaps})
@@ -95,7 +95,7 @@ def note_lines(comparison: Comparison) -> Iterator[str]:
 
 
 def _heading(name: str, comparison: Comparison) -> Iterator[str]:
-    optimum, prefix = comparison.optimum, f"{name}: " if name else ""
+    optimum, prefix = comparison.reference, f"{name}: " if name else ""
     errors, rows = exact_text(optimum.errors), counted(optimum.n, "row")
     scale = f"of {rows}" if comparison.total_weight == optimum.n else f"by weight, on {rows}"
     word = " on a solver's word" * (optimum.proof == "solver")
@@ -104,6 +104,8 @@ def _heading(name: str, comparison: Comparison) -> Iterator[str]:
     else:
         bound = exact_text(optimum.lower_bound) + word
         yield f"{prefix}the optimum is unproved: {bound} to {errors} {scale}"
+    if comparison.scope:
+        yield comparison.scope
     if comparison.recipe.regularizer.is_active:
         yield f"regulariser: {comparison.recipe.regularizer}"
     if test := comparison.validation:
@@ -114,7 +116,7 @@ def _heading(name: str, comparison: Comparison) -> Iterator[str]:
 
 
 def _optimum_row(comparison: Comparison) -> Record:
-    optimum = comparison.optimum
+    optimum = comparison.reference
     errors = _span(_count(optimum.lower_bound), _count(optimum.errors))
     row: Record = {"loss": "0-1 (exact)", "errors": errors}
     return row | ({"test %": _percent(comparison.validation.optimum)} if comparison.validation else {})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import NamedTuple
@@ -21,6 +22,8 @@ from exact01.surrogates.contest import Recipe, hold_contest
 from exact01.surrogates.regularizers import require_number
 
 Z95 = 1.959964
+# Given which rows are held out, the training part and the held-out part.
+Folds = Callable[[Bools], tuple[Dataset, Dataset]]
 
 
 class Estimate(NamedTuple):
@@ -77,7 +80,9 @@ class Validation:
     excess: dict[str, Estimate]
 
 
-def validate(dataset: Dataset, recipe: Recipe, options: Options, splits: Splits) -> Validation:
+def validate(
+    dataset: Dataset, recipe: Recipe, options: Options, splits: Splits, folds: Folds | None = None
+) -> Validation:
     """Fit and tune everything anew on each training part, and pool the errors on the held-out parts."""
     masks = splits.held_out(dataset.is_positive, options.seed)
     optimum, weights, unproved = [], [], 0
@@ -85,11 +90,11 @@ def validate(dataset: Dataset, recipe: Recipe, options: Options, splits: Splits)
     for number, mask in enumerate(masks, 1):
         if options.progress:
             options.progress(Progress(None, 0, 0.0, f"held-out split {number} of {len(masks)}"))
-        contest = hold_contest(_subset(dataset, ~mask), replace(recipe, path=False), options)
+        training, test = folds(mask) if folds else split(dataset, mask)
+        contest = hold_contest(training, replace(recipe, path=False), options)
         if contest.optimum.status == "interrupted":
             raise KeyboardInterrupt
         unproved += contest.optimum.status != "optimal"
-        test = _subset(dataset, mask)
         weights.append(test.weights)
         optimum.append(_is_wrong(contest.optimum.classifier, test))
         for entry in contest.entries:
@@ -126,6 +131,10 @@ def paired_excess(wrong: Bools, reference: Bools, shares: Floats) -> Estimate:
 
 def _is_wrong(classifier: LinearClassifier, dataset: Dataset) -> Bools:
     return np.isin(dataset.source_rows, evaluate(classifier, dataset).wrong_rows)
+
+
+def split(dataset: Dataset, held_out: Bools) -> tuple[Dataset, Dataset]:
+    return _subset(dataset, ~held_out), _subset(dataset, held_out)
 
 
 def _subset(dataset: Dataset, kept: Bools) -> Dataset:

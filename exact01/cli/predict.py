@@ -1,0 +1,104 @@
+"""`exact01 predict`: a saved model applied to a table."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from typing import TYPE_CHECKING, Any
+
+from exact01.base.errors import InputError
+from exact01.base.numbers import exact_text, json_number
+from exact01.base.text import counted, listed
+from exact01.cli.console import note, warn
+from exact01.cli.data_options import DATA_HELP, add_format_options, dialect_from
+from exact01.cli.records import csv_text
+
+if TYPE_CHECKING:
+    from exact01.models.saving import SavedModel
+    from exact01.models.saving.tables import Errors, Predictions, Residuals
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL.json", help="a file that --output wrote")
+    parser.add_argument("data", metavar="DATA", help=DATA_HELP)
+    parser.add_argument(
+        "--missing",
+        choices=("error", "drop"),
+        help="refuse a row with a missing value, or leave it out (default: as in training)",
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object instead of CSV")
+    add_format_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from exact01.cli.inputs import open_table
+    from exact01.models.saving import load_model
+    from exact01.models.saving.tables import predict_table
+
+    if args.model == args.data == "-":
+        raise InputError("standard input cannot be both the model and DATA")
+    model = load_model(args.model)
+    schema = model.schema
+    table = open_table(args.data, dialect_from(args), schema.columns if schema.has_header else (), schema)
+    found = predict_table(model, table, args.missing or schema.missing)
+    note(f"read {table.source}{' (no header)' * (not table.has_header)}: {counted(len(found.rows), 'row')}")
+    for line in (*table.notes, *found.notes):
+        note(line)
+    if ties := (found.rows[found.on_boundary] + 1).tolist():
+        warn(f"{counted(len(ties), 'row')} exactly on the boundary, given the first class: {listed(ties)}")
+    if found.score is not None:
+        note(_score_text(found.score))
+    print(json.dumps(_json_report(model, found)) + "\n" if args.json else _csv_report(model, found), end="")
+    return 0
+
+
+def _score_text(score: Errors | Residuals) -> str:
+    from exact01.models.saving.tables import Residuals
+
+    rows = counted(score.n, "labelled row")
+    if isinstance(score, Residuals):
+        squared, absolute = score.mean_squared_error, score.mean_absolute_error
+        return f"mean squared error {squared:.7g}, mean absolute error {absolute:.7g}, on {rows}"
+    weighted = "" if score.errors == len(score.wrong_rows) else f"{exact_text(score.errors)} by weight, in "
+    return f"errors: {weighted}{len(score.wrong_rows):,} of {rows}"
+
+
+def _json_report(model: SavedModel, found: Predictions) -> dict[str, Any]:
+    from exact01.models.saving.tables import Errors
+    from exact01.surrogates.fits import json_float
+
+    report: dict[str, Any] = {"rows": found.rows.tolist(), "predictions": found.values.tolist()}
+    if not model.is_regression:
+        report["predictions"] = [model.predictor.classes[place] for place in report["predictions"]]
+        report["boundary_rows"] = found.rows[found.on_boundary].tolist()
+    if found.probabilities is not None:
+        report["probabilities"] = found.probabilities.tolist()
+    if isinstance(score := found.score, Errors):
+        report |= {"n": score.n, "errors": json_number(score.errors), "wrong_rows": score.wrong_rows.tolist()}
+    elif score is not None:
+        report |= {key: json_float(value) for key, value in score._asdict().items()}
+    return report
+
+
+def _csv_report(model: SavedModel, found: Predictions) -> str:
+    columns: dict[str, list[Any]] = {"row": (found.rows + 1).tolist(), "prediction": found.values.tolist()}
+    if not model.is_regression:
+        cells = [_label_cell(model.schema.labels.get(str(label), label)) for label in model.predictor.classes]
+        columns["prediction"] = [cells[place] for place in columns["prediction"]]
+    if found.probabilities is not None:
+        columns["probability"] = found.probabilities.tolist()
+    if found.on_boundary.any():
+        columns["on_boundary"] = found.on_boundary.astype(int).tolist()
+    line = ",".join(["{}"] * len(columns)) + "\n"
+    return line.format(*columns) + "".join(map(line.format, *columns.values()))
+
+
+def _label_cell(label: object) -> str:
+    """A number or a lone sign keeps its spelling. Other text is kept from being run as a formula."""
+    from exact01.base.scalars import DECIMAL
+
+    if label is None:
+        return ""
+    if DECIMAL.fullmatch(str(label)) or label in ("+", "-"):
+        return str(label)
+    return csv_text([{"label": label}], ["label"]).splitlines()[1]
