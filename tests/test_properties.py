@@ -1,6 +1,8 @@
-"""Every engine against the brute-force oracle. `pytest tests/test_properties.py --cases 5000` runs more."""
+"""Every engine against the brute-force oracle and the checker. `--cases 5000` runs more."""
 
 from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -20,6 +22,18 @@ GIVE_UP_SECONDS = 20
 def optimum(name):
     case = make_case(name)
     return fewest_errors(case.X, case.y, case.weights, case.fit_intercept)
+
+
+def certified(case, **options):
+    """With a certificate that must prove the result, unless the engine has none."""
+    if options["engine"] == "mip":
+        return solve(case, **options)
+    with TemporaryDirectory() as folder:
+        result = solve(case, certificate=Path(folder, "proof"), **options)
+        verdict = exact01.verify(result.certificate, case.X, case.y, sample_weight=case.weights)
+    claim = result.errors, result.lower_bound, case.fit_intercept
+    assert (verdict.errors, verdict.lower_bound, verdict.fit_intercept) == claim, verdict.reason
+    return result
 
 
 def solve(case, **options):
@@ -44,7 +58,7 @@ def test_proves_the_optimum(case_name, engine):
 
 def test_row_order_threads_and_seed_leave_the_count(case_name, engine):
     seed = 1 + int(case_name.rpartition("-")[2])
-    result = solve(make_case(case_name).shuffled(seed), engine=engine, threads=2 + seed % 3, seed=seed)
+    result = certified(make_case(case_name).shuffled(seed), engine=engine, threads=2 + seed % 3, seed=seed)
     assert_proves(result, optimum(case_name))
 
 
@@ -56,5 +70,5 @@ def test_one_thread_and_one_seed_repeat_the_classifier(name, engine):
 
 @pytest.mark.parametrize("name", case_names(len(FAMILIES)))
 def test_a_search_cut_short_brackets_the_optimum(name, engine):
-    result = solve(make_case(name), engine=engine, time_limit=1e-6)
+    result = certified(make_case(name), engine=engine, time_limit=1e-6)
     assert result.lower_bound <= optimum(name) <= result.errors

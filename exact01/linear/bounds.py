@@ -19,7 +19,7 @@ class Bounds:
         self.upper = problem.ceiling
         self.lower = 0
         self.prover: str | None = None
-        self.fact: Fact | None = None  # the proof of `lower`, if one was recorded
+        self.fact: Fact | bytes | None = None  # the proof of `lower` or its key, if one was recorded
         self.is_exact = True  # False while `lower` rests on an external solver's word
         self._lock = threading.Lock()
 
@@ -40,5 +40,5 @@ class Bounds:
         with self._lock:
             if lower > self.lower:
                 # The proof goes first, so that Ctrl-C cannot leave a bound without one.
-                self.fact = tree and Fact(np.arange(len(self.problem.rows)), lower, tree)
+                self.fact = Fact(np.arange(len(self.problem.rows)), lower, tree) if tree else None
                 self.lower, self.prover, self.is_exact = lower, engine, exact

@@ -3,43 +3,48 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from exact01.base.arrays import Floats
+from exact01.base.arrays import Array, Floats
 from exact01.base.errors import SolverError
 from exact01.base.schedule import Steps
 from exact01.exact.separability import Conflict, separate
 from exact01.linear.conflicts import layout
 from exact01.linear.conflicts.kernel import advance
 from exact01.linear.conflicts.layout import FREE, RIGHT, WRONG, Table
-from exact01.linear.conflicts.pool import DEAD
+from exact01.linear.conflicts.trail import Trail
+from exact01.linear.conflicts.vectors import padded
 from exact01.linear.engine import Job
+from exact01.linear.recording.facts import Packed, Record
+from exact01.linear.recording.pieces import Pen
 
 NAME = "conflicts"
-LOADS = {FREE: 1, RIGHT: 0, WRONG: DEAD}
 SLICE_WORK = 1_000_000
 MIN_SLOTS, MAX_SLOTS, POOL_BYTES = 64, 1024, 2**24
 # What exact arithmetic in Python costs, in the kernel's units of work.
 CALL_WORK, SEPARATE_WORK = 20_000, 200_000
 
 
-@dataclass(frozen=True)
-class Subtree:
+class Subtree(NamedTuple):
     """The unit of work: the directions that get the rows `right` right, with the rows `wrong` written off."""
 
     wrong: tuple[int, ...] = ()
     right: tuple[int, ...] = ()
 
+    @staticmethod
+    def of(status: Array) -> Subtree:
+        return Subtree(*(tuple(np.flatnonzero(status == fixed).tolist()) for fixed in (WRONG, RIGHT)))
 
-def _new_tree(count: int, size: int) -> layout.Tree:
+
+def _new_tree(count: int) -> layout.Tree:
     return layout.Tree(
         state=np.zeros(1, dtype=layout.STATE),
-        levels=np.zeros(count, dtype=layout.LEVEL),  # each level fixes a row
-        branches=np.zeros((count, size), dtype=np.int32),
+        path=np.zeros(count, dtype=np.int64),
         status=np.full(count, FREE, dtype=np.int8),
         spare=np.zeros(count, dtype=np.int64),
+        demand=np.zeros(count, dtype=np.int32),
         blame=np.zeros(count),
     )
 
@@ -50,23 +55,27 @@ def _new_pool(count: int, size: int) -> layout.Pool:
         members=np.zeros((slots, size), dtype=np.int32),
         sizes=np.zeros(slots, dtype=np.int64),
         holds=np.zeros((count, slots), dtype=np.int8),
-        loads=np.full(slots, DEAD, dtype=np.int32),
+        spoilt=np.ones(slots, dtype=np.int32),
         used=np.zeros(slots, dtype=np.int64),
+        amounts=np.zeros(slots, dtype=np.int64),
+        noted=np.full(slots, -1, dtype=np.int64),
         order=np.zeros(slots, dtype=np.int64),
-        starts=np.zeros(size + 2, dtype=np.int64),
+        keys=np.zeros((2, slots), dtype=np.int64),
+        starts=np.zeros(layout.BUCKETS + 1, dtype=np.int64),
     )
 
 
 def _new_basis(count: int, size: int) -> layout.Basis:
     return layout.Basis(
-        costs=np.zeros(count),
-        reduced=np.zeros(count),
+        costs=padded(np.zeros(count, dtype=np.float32), np.inf),
+        reduced=padded(np.zeros(count, dtype=np.float32)),
         rows=np.zeros(size, dtype=np.int64),
-        inverse=np.zeros((size, size)),
+        inverse=padded(np.zeros((size, size))),
         values=np.zeros(size),
         duals=np.zeros(size),
-        step=np.zeros(size),
-        scratch=np.zeros((size, size)),
+        prices=np.zeros(size, dtype=np.float32),
+        step=padded(np.zeros(size)),
+        scratch=padded(np.zeros((size, size))),
         support=np.zeros(size, dtype=np.int64),
     )
 
@@ -74,21 +83,24 @@ def _new_basis(count: int, size: int) -> layout.Basis:
 class Walker:
     def __init__(self, job: Job, table: Table, blame: Floats) -> None:
         self.job, self.table = job, table
-        self._tree, self._basis = _new_tree(*table.rows.shape), _new_basis(*table.rows.shape)
+        self._tree, self._basis = _new_tree(len(table.rows)), _new_basis(*table.rows.shape)
         self._pool = _new_pool(*table.rows.shape)
         self.state = self._tree.state[0]
         self.state["age"] = np.iinfo(np.int32).max  # there is no basis yet
         self.state["best"] = job.bounds.upper
         self._tree.blame[:] = blame
+        self._unit, self._finished = Subtree(), False
+        self._given: list[Subtree] = []
+        self._trail: Trail | None = None
 
     def _load(self, unit: Subtree) -> None:
         status, state = np.full_like(self._tree.status, FREE), self.state
         status[list(unit.wrong)], status[list(unit.right)] = WRONG, RIGHT
-        for row in np.flatnonzero(status != self._tree.status):
-            self._pool.loads[self._pool.holds[row] > 0] += LOADS[status[row]] - LOADS[self._tree.status[row]]
+        self._pool.spoilt[:] = self._pool.holds[list(unit.wrong)].sum(axis=0) + (self._pool.sizes == 0)
         self._tree.status[:] = status
         state["wrong"] = self.table.weights[list(unit.wrong)].sum()
-        state["phase"], state["depth"], state["floor"] = layout.ENTER, 0, 0
+        state["phase"], state["depth"], state["ceded"], state["rooted"] = layout.ENTER, 0, 0, False
+        self._unit, self._finished, self._given, self._trail = unit, False, [], None
 
     def _settle(self) -> int:
         """Decide exactly whether the rows not fixed wrong are separable. Returns the work done."""
@@ -108,8 +120,10 @@ class Walker:
         """Search on. Returns whether the unit is finished, and the work done."""
         state, bounds = self.state, self.job.bounds
         state["cutoff"], state["best"] = min(cap, bounds.upper), min(state["best"], bounds.upper)
-        before = int(state["work"])
-        reason = advance(self.table, self._tree, self._pool, self._basis, work)
+        before, log = int(state["work"]), self._trail.log if self._trail else None
+        reason = advance(self.table, self._tree, self._pool, self._basis, work, log)
+        if self._trail:
+            self._trail.drain()
         done = int(state["work"]) - before + CALL_WORK
         if reason == layout.STUCK:
             done += self._settle()
@@ -117,16 +131,20 @@ class Walker:
             bounds.offer(self.job.conditioned.from_white(-self._basis.duals[:-1]))
         return reason == layout.DONE, done
 
-    def new_record(self) -> None:
-        return None
+    def new_record(self) -> Record | None:
+        return Record([Subtree()]) if self.job.spool else None
 
     def search(
-        self, unit: Subtree, cap: int, on_pause: Callable[[], None], record: None = None
+        self, unit: Subtree, cap: int, on_pause: Callable[[], None], record: Record | None = None
     ) -> Iterator[int]:
         self._load(unit)
+        if record and self.job.spool:
+            self._trail = Trail(Pen(self.job.spool, record.name, unit), self._tree, self._pool)
         while True:
-            finished, work = self._advance(cap, SLICE_WORK)
-            if finished:
+            self._finished, work = self._advance(cap, SLICE_WORK)
+            if self._finished:
+                if self._trail:
+                    self._trail.seal(self._given)
                 yield work
                 return
             on_pause()
@@ -135,24 +153,43 @@ class Walker:
     def pack(self) -> Steps[int]:
         """Prove the bound of one packing, without branching, as it grows. Returns that bound."""
         self._load(Subtree())
-        finished = False
-        while not finished and self.state["depth"] == 0:
+        self.state["rooted"], finished = True, False
+        while not finished:
             finished, work = self._advance(self.job.bounds.upper, SLICE_WORK // 4)
-            self.job.bounds.prove(int(self.state["floor"]), NAME)
+            if (packed := int(self.state["packed"])) > self.job.bounds.lower:
+                self.job.bounds.prove(packed, NAME, self._packing() if self.job.spool else None)
             yield work
-        return int(self.state["floor"])
+        return int(self.state["packed"])
+
+    def _packing(self) -> Packed:
+        pool = self._pool
+        slots = np.flatnonzero(pool.used == self.state["nodes"])
+        conflicts = [tuple(sorted(pool.members[slot, : pool.sizes[slot]].tolist())) for slot in slots]
+        return Packed(list(zip(conflicts, pool.amounts[slots].tolist(), strict=True)))
+
+    def _splits(self) -> list[int]:
+        """The places of the path whose right case is still to be searched here."""
+        start, end = int(self.state["ceded"]), int(self.state["depth"])
+        return (start + np.flatnonzero(self._tree.status[self._tree.path[start:end]] == WRONG)).tolist()
+
+    def _other_case(self, place: int) -> Subtree:
+        status, below = self._tree.status.copy(), self._tree.path[place : self.state["depth"]]
+        status[below], status[below[0]] = FREE, RIGHT
+        return Subtree.of(status)
 
     def give_away(self) -> list[Subtree]:
-        """Remove the later half of the highest children that are still to be visited, and return them."""
-        tree, depth = self._tree, int(self.state["depth"])
-        open_levels = np.flatnonzero(tree.levels["at"][:depth] + 1 < tree.levels["end"][:depth])
-        if not len(open_levels):
-            return []
-        status, highest = tree.status.copy(), open_levels[0]
-        for index in range(highest, depth):
-            status[tree.branches[index, : tree.levels["at"][index] + 1]] = FREE
-        wrong, right = (np.flatnonzero(status == fixed).tolist() for fixed in (WRONG, RIGHT))
-        level = tree.levels[highest]
-        rows = tree.branches[highest, : level["end"]].tolist()
-        level["end"] = (level["at"] + 1 + len(rows)) // 2
-        return [Subtree((*wrong, rows[at]), (*right, *rows[:at])) for at in range(level["end"], len(rows))]
+        """Remove the highest case that is still to be visited, and return it."""
+        for place in self._splits()[:1]:
+            self._given.append(self._other_case(place))
+            self.state["ceded"] = place + 1
+            return self._given[-1:]
+        return []
+
+    def remaining(self) -> list[Subtree]:
+        """The subtrees that are still to be searched, the next one last. The proof so far is stored."""
+        if self._finished or not self.state["depth"]:
+            return [] if self._finished else [self._unit]
+        cases = [*map(self._other_case, self._splits()), Subtree.of(self._tree.status)]
+        if self._trail:
+            self._trail.seal([*self._given, *cases])
+        return cases
