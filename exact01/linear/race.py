@@ -10,7 +10,7 @@ from exact01.linear.sweep import Sweeps
 # Outlooks are rough, so one within this factor of the best counts as equal to it.
 DOUBT = 10
 # What an engine with a hopeless outlook keeps of its shares, so that it can still disprove that outlook.
-LEAST_FAVOUR = 0.01
+LEAST_FAVOUR, LEAST_BOUND_FAVOUR = 0.01, 0.05
 # A proof is called out of reach after the first amount of work, if it looks like needing the second.
 PATIENCE, REACH = 3 * WORK_PER_SECOND, 24 * 3600 * WORK_PER_SECOND
 
@@ -38,11 +38,13 @@ class Race:
 
     def _favour(self, entrant: Entrant) -> float:
         engine = entrant.engine
-        if entrant.sure:
+        reached = engine.climbed[-1][0]
+        # The engine that starts first is not judged until it has given its first bound.
+        if entrant.sure or not (entrant.delay or reached):
             return 1.0
         if self.out_of_reach:
-            # The bound is all that will come, so back the engine that has raised it furthest.
-            return 1.0 if engine.name == engine.job.bounds.prover else 1 / DOUBT
+            # The bound is all that will come, so back each engine by how near it is to the best one.
+            return max(LEAST_BOUND_FAVOUR, min(1.0, reached / max(1, engine.job.bounds.lower)) ** 4)
         lag = max(0.0, engine.outlook() - self._best_outlook())
         return max(LEAST_FAVOUR, min(1.0, DOUBT * math.exp(-lag)))
 

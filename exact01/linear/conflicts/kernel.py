@@ -73,7 +73,7 @@ def _prove_conflict(table: Table, tree: Tree, basis: Basis, count: int) -> bool:
     for member in range(count):
         place = basis.support[member]
         basis.support[member] = basis.rows[place]
-        tree.blame[basis.rows[place]] += (1 - MEMORY) * count * basis.inverse[size - 1, place]
+        tree.blame[basis.rows[place]] += (1 - MEMORY) * (count * basis.inverse[size - 1, place]) ** 2
     state.proved = count
     return True
 
@@ -121,6 +121,10 @@ def _branch(table: Table, tree: Tree, pool: Pool) -> bool:
             _descend(tree, pool, row, RIGHT)
     _descend(tree, pool, culprit, WRONG)
     state.wrong += table.weights[culprit]
+    if state.splits < len(tree.earlier):
+        for row in range(len(tree.blame)):
+            tree.earlier[state.splits, row] = tree.blame[row]
+    state.splits += 1
     return True
 
 
@@ -132,7 +136,12 @@ def _backtrack(table: Table, tree: Tree, pool: Pool) -> bool:
         row = tree.path[state.depth - 1]
         if tree.status[row] == WRONG:
             state.wrong -= table.weights[row]
+            state.splits -= 1
             fix(tree, pool, row, RIGHT)
+            # The blame now describes the last corner searched, and this node is nearer to the one that split.
+            if state.splits < len(tree.earlier):
+                for other in range(len(tree.blame)):
+                    tree.blame[other] = (tree.blame[other] + tree.earlier[state.splits, other]) / 2
             return True
         fix(tree, pool, row, FREE)
         state.depth -= 1
@@ -180,7 +189,7 @@ def advance(table: Table, tree: Tree, pool: Pool, basis: Basis, work: int, log: 
         elif state.pivots < MAX_PIVOTS * size and simplex.pivot(table, basis, _hopeless(tree)):
             state.pivots += 1
             state.age += 1
-            state.work += (len(tree.spare) + 2 * size + 32) * (size + 6) // 16
+            state.work += (len(tree.spare) + 2 * size + 32) * (size + 6) // 18
         else:
             count = simplex.find_support(basis)
             if count and _prove_conflict(table, tree, basis, count):

@@ -29,6 +29,7 @@ STATE = np.dtype(
             "packed",  # a lower bound on the wrong weight among the free rows
             "rooted",  # whether to stop once the root is packed, without branching
             "depth",  # how much of `Tree.path` is in use
+            "splits",  # how many of those rows are wrong
             "ceded",  # before this place of the path, the cases to come have been given away
             "live",  # how much of `Pool.order` is in use
             "best",  # the least wrong weight of any direction seen, counted in floats
@@ -80,6 +81,7 @@ class Tree(NamedTuple):
     spare: Ints  # (n,): a free row's weight that the packing has not used
     demand: Array  # (n,): scratch for sorting the pool
     blame: Floats  # (n,): how likely a row is to be wrong; it only guides the search
+    earlier: Array  # (some, n): the blame at each of the first few wrong rows of the path
 
 
 class Pool(NamedTuple):

@@ -44,7 +44,7 @@ def _sort(tree: Tree, pool: Pool) -> None:
     """List the conflicts with no row fixed wrong, about in the order of the demand for their free rows."""
     live, (slots, keys), starts = 0, (pool.keys[0], pool.keys[1]), pool.starts
     for row in range(len(tree.demand)):
-        tree.demand[row] = int(4096 * (LEAST_DEMAND + tree.blame[row])) * (tree.status[row] == FREE)
+        tree.demand[row] = int(1024 * (LEAST_DEMAND + tree.blame[row])) * (tree.status[row] == FREE)
     for slot in range(len(pool.spoilt)):
         slots[live] = slot
         live += pool.spoilt[slot] == 0

@@ -23,6 +23,7 @@ from exact01.linear.recording.pieces import Pen
 NAME = "conflicts"
 SLICE_WORK = 1_000_000
 MIN_SLOTS, MAX_SLOTS, POOL_BYTES = 64, 1024, 2**24
+REMEMBERED_SPLITS = 32
 # What exact arithmetic in Python costs, in the kernel's units of work.
 CALL_WORK, SEPARATE_WORK = 20_000, 200_000
 
@@ -46,6 +47,7 @@ def _new_tree(count: int) -> layout.Tree:
         spare=np.zeros(count, dtype=np.int64),
         demand=np.zeros(count, dtype=np.int32),
         blame=np.zeros(count),
+        earlier=np.zeros((min(count, REMEMBERED_SPLITS), count), dtype=np.float32),
     )
 
 
@@ -99,7 +101,8 @@ class Walker:
         self._pool.spoilt[:] = self._pool.holds[list(unit.wrong)].sum(axis=0) + (self._pool.sizes == 0)
         self._tree.status[:] = status
         state["wrong"] = self.table.weights[list(unit.wrong)].sum()
-        state["phase"], state["depth"], state["ceded"], state["rooted"] = layout.ENTER, 0, 0, False
+        state["phase"], state["rooted"] = layout.ENTER, False
+        state["depth"] = state["splits"] = state["ceded"] = 0
         self._unit, self._finished, self._given, self._trail = unit, False, [], None
 
     def _settle(self) -> int:
