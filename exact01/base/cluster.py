@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from exact01.base.errors import InputError, SolverError
@@ -70,10 +70,9 @@ def _installed_version() -> str:
 @contextmanager
 def _quiet() -> Iterator[None]:
     """Dask logs a traceback for each failure that is reported here in one line."""
-    logger = logging.getLogger("distributed")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL + 1)
-    try:
+    with ExitStack() as stack:
+        # Dask gives the client's logger a level of its own.
+        for logger in map(logging.getLogger, ("distributed", "distributed.client")):
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL + 1)
         yield
-    finally:
-        logger.setLevel(level)

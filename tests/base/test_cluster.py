@@ -1,5 +1,6 @@
 """Connecting to a real scheduler on this machine, and each way in which that can fail."""
 
+import logging
 import socket
 import sys
 
@@ -27,6 +28,14 @@ def test_the_client_works_and_is_closed_while_the_cluster_lives_on():
             with cluster.connect(local.scheduler_address) as client:
                 assert client.submit(pow, 2, 10).result() == 1024
             assert client.status == "closed"
+
+
+def test_dask_logs_nothing_while_connected_and_as_before_afterwards():
+    with local_cluster() as local:
+        logger = logging.getLogger("distributed.client")
+        with cluster.connect(local.scheduler_address):
+            assert not logger.isEnabledFor(logging.CRITICAL)
+        assert logger.isEnabledFor(logging.CRITICAL)
 
 
 def test_a_tasks_own_error_passes_through():
