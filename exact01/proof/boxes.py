@@ -30,8 +30,9 @@ def check_boxes(
     next_chunk: Callable[[], bytes], rows: BigInts, weights: Ints, lemmas: list[Lemma], bound: int
 ) -> None:
     """Return only if every direction gets at least `bound` wrong among `rows`."""
-    m = rows.shape[1]
-    walk = _start(rows, weights)
+    n, m = rows.shape
+    entries = ((rows.T << w.ROW_BITS) // np.maximum(np.abs(rows).sum(axis=1), 1)).astype(np.int64)
+    walk = _start(entries, weights)
     table = w.Lemmas(
         np.array([lemma.least for lemma in lemmas], np.int64),
         np.cumsum([(0, 0), *((len(lemma.members), len(lemma.sides)) for lemma in lemmas)], 0, np.int64),
@@ -42,6 +43,8 @@ def check_boxes(
         for face in range(m):
             walk.centres[1], walk.halves[1] = 0, w.UNIT
             walk.centres[1, face], walk.halves[1, face] = sign * w.UNIT, 0
+            middles, reaches = entries.T @ walk.centres[1] + m * w.UNIT, abs(entries.T) @ walk.halves[1]
+            walk.scratch[w.TOP, :n], walk.scratch[w.BOTTOM, :n] = middles + reaches, middles - reaches
             level, steps = 0, np.empty(0, np.uint8)
             while True:
                 if not len(steps):
@@ -56,12 +59,11 @@ def check_boxes(
             require(not len(steps), "a box tree goes on after its face is finished")
 
 
-def _start(rows: BigInts, weights: Ints) -> w.Walk:
-    n, m = rows.shape
+def _start(entries: Ints, weights: Ints) -> w.Walk:
+    m, n = entries.shape
     stride, levels = (n + w.PAD - 1) & -w.PAD, w.HALVINGS * (m - 1) + 2
     lists = np.zeros((2, w.ENTRIES + m, stride), np.int64)  # room for level 0 and a face
-    sizes = np.maximum(np.abs(rows).sum(axis=1), 1)
-    lists[0, w.ENTRIES :, :n] = (rows.T << w.ROW_BITS) // sizes
+    lists[0, w.ENTRIES :, :n] = entries
     lists[0, w.WEIGHT, :n], lists[0, w.NAME, :n] = weights, np.arange(n)
     walk = w.Walk(
         levels=np.zeros((levels, 6), np.int64),

@@ -6,6 +6,8 @@ score stays below 2^62. Each entry is within 1 of the exact row's, which moves a
 
 from typing import NamedTuple
 
+from numpy import uint64  # as an index, it spares numba the test for a negative one
+
 from exact01.base.arrays import Array, Ints
 from exact01.base.jit import bare_kernel, inlined
 from exact01.proof.format import CITE, END, MAX_CUTS
@@ -17,8 +19,8 @@ PAD = 16  # lists of rows are padded with weightless ones to a multiple of this,
 FINE, NO_ROOM, MALFORMED, TOO_DEEP, UNCOVERED, OUT_OF_SCOPE, TOO_WEAK = range(7)
 # Level 0 lists all the rows. Each further one is an open box, with the rows that are still undecided in it.
 DEPTH, WRONG, FALLEN, COUNT, START, STRIDE = range(6)
-# The columns of such a list; the rows' entries follow.
-TOP, WEIGHT, NAME, ENTRIES = range(4)
+# The columns of such a list: a row's highest and lowest score in the box, plus m UNIT, and so on.
+TOP, BOTTOM, WEIGHT, NAME, ENTRIES = range(5)
 
 
 class Lemmas(NamedTuple):
@@ -57,38 +59,18 @@ def _axis(depth: int, face: int, m: int) -> int:
 
 
 @inlined
-def _sort_rows(walk: Walk, level: int) -> None:
-    """Of the rows undecided in the level above, count those wrong in all this box, and list the undecided."""
-    m, above, here = walk.centres.shape[1], walk.levels[level - 1], walk.levels[level]
-    tops, bottoms, staying = walk.scratch[0], walk.scratch[1], walk.scratch[2]
-    for row in range(above[STRIDE]):
-        tops[row] = bottoms[row] = m * UNIT
-    for axis in range(m):
-        entries = walk.lists[_column(walk, level - 1, ENTRIES + axis)]
-        centre, half = walk.centres[level, axis], walk.halves[level, axis]
-        for row in range(len(entries)):
-            middle, reach = entries[row] * centre, abs(entries[row]) * half
-            tops[row] += middle + reach
-            bottoms[row] += middle - reach
-    names, count, fallen = walk.lists[_column(walk, level - 1, NAME)], 0, above[FALLEN]
-    for row in range(above[COUNT]):
-        staying[count], walk.fallen[fallen] = row, names[row]
-        count += int(bottoms[row] <= 0) & int(tops[row] > 0)
-        fallen += int(tops[row] <= 0)
-    here[WRONG], here[FALLEN], here[COUNT] = above[WRONG], fallen, count
-    for at in range(above[FALLEN], fallen):
-        here[WRONG] += walk.weights[walk.fallen[at]]
-        walk.place[walk.fallen[at]] = at
-    here[START], here[STRIDE] = above[START] + (ENTRIES + m) * above[STRIDE], (count + PAD - 1) & -PAD
-    for column in range(ENTRIES + m):
-        source, target = (
-            tops if column == TOP else walk.lists[_column(walk, level - 1, column)],
-            walk.lists[_column(walk, level, column)],
-        )
-        for row in range(count):
-            target[row] = source[staying[row]]
-        target[count:] = 0
-    walk.proved[level] = 0
+def _move(walk: Walk, level: int, axis: int, half: int, side: int) -> None:
+    """Take the tops and bottoms in the scratch lines to one half of a box whose half-side is 2^half."""
+    tops, bottoms, entries = (
+        walk.scratch[0],
+        walk.scratch[1],
+        walk.lists[_column(walk, level, ENTRIES + axis)],
+    )
+    for row in range(len(entries)):
+        gain = (entries[row] if side else -entries[row]) << half
+        rise = max(gain, 0)
+        tops[row] += gain - rise
+        bottoms[row] += rise
 
 
 @inlined
@@ -98,13 +80,44 @@ def _open_cell(walk: Walk, level: int, face: int, cuts: int, sides: int) -> None
     for axis in range(m):
         walk.centres[level, axis] = walk.centres[level - 1, axis]
         walk.halves[level, axis] = walk.halves[level - 1, axis]
+    for column in (TOP, BOTTOM):
+        source, target = walk.lists[_column(walk, level - 1, column)], walk.scratch[column]
+        for row in range(len(source)):
+            target[row] = source[row]
     for step in range(cuts):
         axis, side = _axis(depth + step, face, m), sides >> step & 1
+        _move(walk, level - 1, axis, HALVINGS - (depth + step) // (m - 1), side)
         walk.halves[level, axis] >>= 1
         walk.centres[level, axis] += (2 * side - 1) * walk.halves[level, axis]
         cell = 2 * cell + side
     walk.levels[level, DEPTH] = depth + cuts
     walk.proved[level - 1, cell] = 1  # by the steps that follow, or the whole tree is rejected
+
+
+@inlined
+def _sort_rows(walk: Walk, level: int) -> None:
+    """By the scratch lines, count the rows above that are wrong in all this box, and list the undecided."""
+    m, above, here = walk.centres.shape[1], walk.levels[level - 1], walk.levels[level]
+    tops, bottoms, staying = walk.scratch[TOP], walk.scratch[BOTTOM], walk.scratch[2]
+    names, count, fallen = walk.lists[_column(walk, level - 1, NAME)], 0, above[FALLEN]
+    for row in range(above[COUNT]):
+        is_lost, is_safe = tops[uint64(row)] <= 0, bottoms[uint64(row)] > 0
+        staying[uint64(count)], walk.fallen[uint64(fallen)] = row, names[uint64(row)]
+        count += int(not (is_lost | is_safe))
+        fallen += int(is_lost)
+    wrong = above[WRONG]
+    for at in range(above[FALLEN], fallen):
+        name = uint64(walk.fallen[uint64(at)])
+        wrong, walk.place[name] = wrong + walk.weights[name], at
+    here[WRONG], here[FALLEN], here[COUNT] = wrong, fallen, count
+    here[START], here[STRIDE] = above[START] + (ENTRIES + m) * above[STRIDE], (count + PAD - 1) & -PAD
+    for column in range(ENTRIES + m):
+        source = walk.scratch[column] if column <= BOTTOM else walk.lists[_column(walk, level - 1, column)]
+        target = walk.lists[_column(walk, level, column)]
+        for row in range(count):
+            target[row] = source[uint64(staying[row])]
+        target[count:] = 0
+    walk.proved[level] = 0
 
 
 @inlined
@@ -165,7 +178,7 @@ def _cite(walk: Walk, lemmas: Lemmas, level: int, lemma: int, bound: int) -> int
 def follow(
     walk: Walk, lemmas: Lemmas, steps: Array, level: int, face: int, bound: int
 ) -> tuple[int, int, int]:
-    """Follow `steps` from the open box at `level`, or at level 0 from the face that level 1 describes.
+    """Follow `steps` from the open box at `level`, or at level 0 from the face in level 1 and the scratch.
 
     Returns a verdict, the level reached (0 once the face is proved) and the number of bytes used.
     """
