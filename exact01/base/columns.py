@@ -23,8 +23,8 @@ SAFE_DIGITS = 15
 SAFE_INTEGER = 2**53
 # A bytes array is as wide as its longest cell, so past this width Fractions take less memory.
 MAX_SPELLED_WIDTH = 64
-# Checking that a long cell is its double's shortest decimal costs twice as much as reading it. Past this
-# many in a column, keeping their text is cheaper, and as exact.
+# Checking that a long cell is its double's shortest decimal costs twice as much as reading it. Where a column
+# heads for more than this many, keeping their text is cheaper, and as exact.
 MAX_CHECKED_CELLS = 100_000
 TICKS_PER_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9, "ps": 10**12, "fs": 10**15, "as": 10**18}
 
@@ -69,7 +69,10 @@ def decimal_column(cells: Array, *, ratios: bool = False) -> Column:
     """The exact values of an array of unpadded text."""
     floats = np.empty(len(cells))
     lengths = np.strings.str_len(cells)
-    shortest = (lengths > SAFE_DIGITS).sum() <= MAX_CHECKED_CELLS or lengths.max() > MAX_SPELLED_WIDTH
+    shortest, checked = True, 0
+    allowed_share = (
+        MAX_CHECKED_CELLS / max(len(cells), 1) if lengths.max(initial=0) <= MAX_SPELLED_WIDTH else 1
+    )
     for begin in range(0, len(cells), CHUNK):
         part = slice(begin, begin + CHUNK)
         texts = cells[part].tolist()
@@ -81,8 +84,12 @@ def decimal_column(cells: Array, *, ratios: bool = False) -> Column:
         floats[part] = doubles
         extreme = (np.abs(doubles) < sys.float_info.min) | np.isinf(doubles)
         shortest &= _check_extremes(texts, np.flatnonzero(extreme).tolist(), begin)
-        long = ~extreme & (lengths[part] > SAFE_DIGITS)
-        shortest = shortest and _all_shortest(cells[part][long].tolist(), doubles[long].tolist())
+        if shortest:
+            suspects = np.flatnonzero(~extreme & (lengths[part] > SAFE_DIGITS)).tolist()
+            long = [row for row in suspects if len(texts[row].replace(".", "").lstrip("+-0")) > SAFE_DIGITS]
+            checked += len(long)
+            is_cheap = checked <= allowed_share * (begin + len(texts))
+            shortest = is_cheap and _all_shortest([texts[row] for row in long], doubles[long].tolist())
     if shortest:
         return Column(floats)
     if lengths.max() > MAX_SPELLED_WIDTH:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from itertools import islice, repeat
+from itertools import islice
 
 import numpy as np
 
@@ -29,6 +29,7 @@ from exact01.data.source import to_text
 from exact01.data.table import Table
 
 BLOCK_BYTES = 1 << 20
+ASCII_BLANKS = " \t\v\f\x1c\x1d\x1e\x1f"
 
 
 def read_delimited(content: bytes, name: str, dialect: Dialect, expected: Collection[str] = ()) -> Table:
@@ -99,23 +100,52 @@ def _add_rest(grid: Grid, splitter: Splitter, content: bytes, lines_read: int) -
         begin = content.find(b"\n", begin) + 1 or len(content)
     while begin < len(content):
         end = content.find(b"\n", begin + BLOCK_BYTES) + 1 or len(content)
-        if content.find(splitter.syntax.quote.encode(), begin, end) >= 0:
-            end = len(content)  # a quoted cell may run past the end of any block
         block = content[begin:end]
         if cells := _plain_cells(block, splitter.syntax, grid.width):
-            grid.add_cells(cells, np.arange(len(cells) // grid.width) + lines_read + 1)
+            is_padded = splitter.syntax.delimiter != BLANKS and _has_blanks(block, splitter.syntax.delimiter)
+            grid.add_cells(cells, np.arange(len(cells) // grid.width) + lines_read + 1, is_padded)
         else:
+            if splitter.syntax.quote.encode() in block:
+                end, block = len(content), content[begin:]  # a quoted cell may run past the end of any block
             grid.add_records(_without_comments(splitter.records(block, lines_read), grid.width, splitter))
         begin, lines_read = end, lines_read + block.count(b"\n")
 
 
 def _plain_cells(block: bytes, syntax: Syntax, width: int) -> list[str] | None:
-    """The cells of a block in which every line is a whole row. This is twice as fast as a CSV parser."""
+    """The cells of a block in which every line is a whole row. This is thrice as fast as a CSV parser."""
     delimiter = syntax.delimiter
-    if delimiter == BLANKS or any(mark.encode() in block for mark in (syntax.quote, *COMMENT_STARTS)):
+    if any(mark[0].encode() in block and mark.encode() in block for mark in COMMENT_STARTS):
         return None
-    lines = block.decode().removesuffix("\n").split("\n")
-    if set(map(str.count, lines, repeat(delimiter))) != {width - 1}:
+    if delimiter == BLANKS and (syntax.quote.encode() in block or _has_blanks(block, " \t")):
         return None
-    cells = delimiter.join(lines).split(delimiter)
+    text = _without_quotes(block.decode().removesuffix("\n") + "\n", syntax)
+    if text is None:
+        return None
+    # No text has a zero byte, so one can mark the end of each row.
+    cells = text.replace("\n", f"{delimiter}\0{delimiter}")[:-1].split(
+        None if delimiter == BLANKS else delimiter
+    )
+    rows = text.count("\n")
+    if len(cells) != rows * (width + 1) or cells[width :: width + 1].count("\0") != rows:
+        return None
+    del cells[width :: width + 1]
     return cells if all(map(str.strip, cells[::width])) else None
+
+
+def _without_quotes(text: str, syntax: Syntax) -> str | None:
+    """None unless every pair of quotes encloses one whole cell, with no delimiter or line break in it."""
+    delimiter, quote, _ = syntax
+    if quote not in text:
+        return text
+    parts = text.split(quote)
+    inside, pairs = "".join(parts[1::2]), len(parts) // 2
+    if len(parts) % 2 == 0 or delimiter in inside or "\n" in inside:
+        return None
+    opened = text.count(delimiter + quote) + text.count("\n" + quote) + text.startswith(quote)
+    closed = text.count(quote + delimiter) + text.count(quote + "\n")
+    return "".join(parts) if opened == closed == pairs else None
+
+
+def _has_blanks(block: bytes, but: str) -> bool:
+    """Whether `str.strip` might find something, apart from line ends and the characters of `but`."""
+    return not block.isascii() or any(blank.encode() in block for blank in ASCII_BLANKS if blank not in but)

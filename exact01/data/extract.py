@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 
@@ -27,7 +27,7 @@ from exact01.data.coded import Coded, encode
 from exact01.data.folding import merge_spellings
 from exact01.data.header import is_word, looks_numeric
 from exact01.data.labels import Labels, group_labels, label_spellings
-from exact01.data.marks import plain_numbers
+from exact01.data.marks import has_commas, plain_numbers
 from exact01.data.records import SAMPLE_ROWS
 from exact01.data.schema import Input, Schema
 from exact01.data.selection import Roles
@@ -111,6 +111,7 @@ class Cells:
         self.table, self.kept, self.match_case = table, kept, match_case
         self.notes: list[str] = []
         self._numbers: dict[int, Array] = {}
+        self._plain: dict[int, Column] = {}
 
     def column(self, index: int) -> Array:
         cells = self.table.columns[index]
@@ -125,14 +126,22 @@ class Cells:
 
     def settle_marks(self, numeric: Iterable[int], label: int | None) -> None:
         """One decimal mark holds for all the `numeric` columns, and for labels that are numbers."""
-        columns = {index: self.column(index) for index in numeric}
-        if label is not None and not self.is_text(label):
-            columns[label] = self.column(label)
+        self._numbers = {index: self.column(index) for index in numeric}
         declared = self.table.dialect.decimal_comma
-        self._numbers, has_commas = plain_numbers(
-            columns, declared, lambda row, index: self.table.place(int(self.kept[row]), index)
+        # Most files have plain numbers, and reading them shows it at no extra cost.
+        with suppress(CellError):
+            for index, cells in self._numbers.items() if not declared else ():
+                self._plain[index] = decimal_column(cells)
+        if label is not None and not self.is_text(label):
+            self._numbers[label] = self.column(label)
+        doubtful = [cells for index, cells in self._numbers.items() if index not in self._plain]
+        if not declared and not any(map(has_commas, doubtful)):
+            return
+        self._plain.clear()
+        self._numbers, is_comma = plain_numbers(
+            self._numbers, declared, lambda row, index: self.table.place(int(self.kept[row]), index)
         )
-        if has_commas and not declared:
+        if is_comma and not declared:
             self.notes.append("read commas in numbers as decimal marks")
 
     def find_categories(self, index: int, is_asked: bool) -> Input:
@@ -179,6 +188,8 @@ class Cells:
         return column
 
     def _decimals(self, index: int) -> Column:
+        if index in self._plain:
+            return self._plain[index]
         cells = self._numbers[index]
         try:
             return decimal_column(cells)

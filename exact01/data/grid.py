@@ -45,13 +45,14 @@ class Grid:
         if lines:
             self.add_cells(cells, np.array(lines, np.int64))
 
-    def add_cells(self, cells: list[str], lines: Ints) -> None:
+    def add_cells(self, cells: list[str], lines: Ints, is_padded: bool = True) -> None:
         """Whole rows, one after another."""
         self.rows += len(lines)
         check_cells(self.rows, self.width, self.name)
         self._lines.append(lines)
         for index, column in enumerate(self._chunks):
-            column.append(np.array(list(map(str.strip, cells[index :: self.width])), TEXT))
+            texts = cells[index :: self.width]
+            column.append(np.array(list(map(str.strip, texts)) if is_padded else texts, TEXT))
 
     def finish(self) -> tuple[list[Array], Ints]:
         """The columns, and the line of each row."""

@@ -1,5 +1,6 @@
 """Whether the first row of a table names its columns."""
 
+import re
 from collections.abc import Sequence
 
 from exact01.base.scalars import DECIMAL, INFINITE, MISSING_WORDS
@@ -7,11 +8,13 @@ from exact01.data.folding import fold
 
 # With fewer rows than this, a label that appears only once is no surprise.
 ENOUGH_ROWS = 10
+GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+\.\d+", re.ASCII)
 
 
 def looks_numeric(cell: str) -> bool:
-    """True for decimal commas too: they are refused or read later, but they are not names."""
-    return bool(DECIMAL.fullmatch(cell.replace(",", ".").replace("−", "-")))
+    """True for decimal commas and grouped thousands too: these may be refused later, but are no names."""
+    text = cell.replace(",", ".").replace("−", "-")
+    return bool(DECIMAL.fullmatch(text) or GROUPED.fullmatch(text))
 
 
 def detect_header(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool | None:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from exact01.base.arrays import Array
-from exact01.base.columns import TEXT
+from exact01.base.columns import CHUNK, TEXT
 from exact01.base.errors import InputError
 from exact01.base.text import quoted
 
@@ -27,19 +27,28 @@ class _Mark:
         self.grouped = _whole_line(rf"{grouped}(?:{point}\d*)?")
         # Cells that the opposite convention cannot have written.
         self.surely_grouped = _whole_line(rf"{grouped}(?:{point}\d*|{group}\d{{3}})")
+        self.may_be_grouped = re.compile(rf"{group}\d\d\d[.,]")  # a far quicker search
         self.surely_decimal = _whole_line(rf"(?!{head}{point}\d{{3}}$)\d*{point}\d+(?:[eE][+-]?\d+)?")
+
+    def find_grouped(self, text: str) -> re.Match[str] | None:
+        """A cell that surely has its thousands grouped."""
+        return self.surely_grouped.search(text) if self.may_be_grouped.search(text) else None
 
     def evidence(self, texts: Mapping[int, str]) -> tuple[int, int] | None:
         """The row and column of a cell that shows this convention."""
         for column, text in texts.items():
             found = self.surely_decimal.search(text) if self.mark in text else None
-            if found := found or (self.surely_grouped.search(text) if self.other in text else None):
+            if found := found or self.find_grouped(text):
                 return text.count("\n", 0, found.start()), column
         return None
 
 
 COMMA, POINT = _Mark(",", "."), _Mark(".", ",")
 EITHER = "if the comma is a decimal mark say --decimal-comma, and if it groups thousands --no-decimal-comma"
+
+
+def has_commas(cells: Array) -> bool:
+    return any("," in "".join(cells[begin : begin + CHUNK].tolist()) for begin in range(0, len(cells), CHUNK))
 
 
 def plain_numbers(
@@ -49,8 +58,6 @@ def plain_numbers(
 
     Cells that are no numbers stay as they are, for the caller to refuse.
     """
-    if not decimal_comma and not any((np.strings.find(cells, ",") >= 0).any() for cells in columns.values()):
-        return dict(columns), False
     texts = {index: _one_to_a_line(cells) for index, cells in columns.items()}
 
     def error(row: int, column: int, problem: str) -> InputError:
@@ -68,9 +75,12 @@ def plain_numbers(
     for column, text in texts.items():
         if "," not in text and style.other not in text:
             continue
+        if style.other not in text:
+            plain[column] = np.array(text.replace(",", ".").split("\n"), TEXT)
+            continue
         cells = columns[column].tolist()
-        may_group = (is_declared and style is POINT) or bool(style.surely_grouped.search(text))
-        for row, cell in enumerate(cells if style.other in text else ()):
+        may_group = (is_declared and style is POINT) or bool(style.find_grouped(text))
+        for row, cell in enumerate(cells):
             if style.other not in cell or not re.fullmatch(r"[+-]?[\d.,]+([eE][+-]?\d+)?", cell):
                 continue
             if style.grouped.fullmatch(cell) and may_group:

@@ -12,7 +12,7 @@ import numpy as np
 
 from exact01.base.dataset import Dataset
 from exact01.base.errors import InputError
-from exact01.base.text import quoted
+from exact01.base.text import listed, quoted
 from exact01.data.arff import IS_ARFF, read_arff
 from exact01.data.assemble import Rows, assemble
 from exact01.data.delimited import split_table
@@ -28,6 +28,7 @@ from exact01.data.source import ZIP, Source, read_bytes, refuse_other_formats, s
 from exact01.data.table import Table
 from exact01.data.workbook import read_workbook
 
+LABEL_SAMPLE = 10_000
 Data = TypeVar("Data", Dataset, MulticlassSet)
 
 
@@ -99,14 +100,28 @@ def _training(
     try:
         dataset, classes = build(rows)
     except InputError as error:
-        raise InputError(f"{table.source} (label in column {roles.label + 1}): {error}") from None
+        is_guess = selection.label is None and len(rows.labels.keys) > 2 and selection.positive is None
+        advice = _label_advice(table) if is_guess else ""
+        raise InputError(f"{table.source} (label in column {roles.label + 1}): {error}{advice}") from None
+    notes = rows.notes
+    if len(rows.labels.keys) == 1 and selection.label is None:
+        notes += (f"warning: the label column has only one value{_label_advice(table)}",)
     assert rows.schema is not None
     factors = selection.class_weight
     if isinstance(factors, Mapping):
         schema = replace(rows.schema, class_weight={str(key): str(factor) for key, factor in factors.items()})
     else:
         schema = replace(rows.schema, class_weight=factors)
-    return Reading(dataset, table, roles, classes, len(table) - len(rows.source_rows), schema, rows.notes)
+    return Reading(dataset, table, roles, classes, len(table) - len(rows.source_rows), schema, notes)
+
+
+def _label_advice(table: Table) -> str:
+    pairs = [
+        f"{index + 1} ({quoted(name)})"
+        for index, (name, cells) in enumerate(zip(table.names, table.columns, strict=True))
+        if len(set(cells[:LABEL_SAMPLE].tolist())) == 2
+    ]
+    return ". --label chooses another column" + f"; these have two values: {listed(pairs, 4)}" * bool(pairs)
 
 
 def held_out_set(table: Table, training: Reading[Data], missing: str = "error") -> Reading[Data]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from importlib import import_module
 from typing import Any
 
 from exact01.base.dataset import Dataset
@@ -29,10 +30,7 @@ def solve_model(data: Dataset | MulticlassSet, model: Model, options: Options) -
     check_search(model, options)
     if isinstance(data, Dataset) and model.is_plain:
         return solve_dataset(data, options)
-    if model.integer_weights is not None:
-        from exact01.models.integers import warm_up_tables
-
-        warm_up_tables(lambda note: options.progress and options.progress(Progress(None, 0, 0.0, note)))
+    _load(model, options)
     run = Run(options)
     basis = classification_basis(run, model, data)
     if basis is not None and basis.learned and (tell := options.progress):
@@ -45,6 +43,17 @@ def solve_model(data: Dataset | MulticlassSet, model: Model, options: Options) -
     if basis is not None:
         result = behind(basis, result, data)
     return replace(result, seconds=run.limits.elapsed)
+
+
+def _load(model: Model, options: Options) -> None:
+    """Import and compile what the model needs, before the clock starts."""
+    needs = {"multiclass": model.multiclass, "alternation": model.hidden, "units": model.rbf}
+    for module in filter(needs.get, needs):
+        import_module(f"exact01.models.{module}")
+    if model.integer_weights is not None:
+        from exact01.models.integers import warm_up_tables
+
+        warm_up_tables(lambda note: options.progress and options.progress(Progress(None, 0, 0.0, note)))
 
 
 def as_model_result(plain: Result) -> ModelResult:

@@ -4,13 +4,16 @@ import io
 import lzma
 import zipfile
 from fractions import Fraction
+from random import Random
 
 import pytest
 
 from exact01 import InputError
+from exact01.data.delimited import _has_blanks, _plain_cells
 from exact01.data.dialect import Dialect
 from exact01.data.grid import CHUNK_CELLS
 from exact01.data.reader import read_dataset, read_table
+from exact01.data.records import Splitter, Syntax
 from tests.tables import cells
 
 
@@ -173,3 +176,34 @@ def test_rows_are_counted_across_chunks(write):
 def test_broken_and_foreign_files_are_refused(write, content, message):
     with pytest.raises(InputError, match=message):
         read_dataset(write(content))
+
+
+@pytest.mark.parametrize("delimiter", [",", "\t", " "])
+def test_the_quick_split_agrees_with_the_parser_or_declines(delimiter):
+    random, syntax, accepted = Random(0), Syntax(delimiter), 0
+    odd = [
+        "",
+        " a",
+        "b\t",
+        '""',
+        '" c"',
+        'd"e',
+        '"f""g"',
+        '"h,i"',
+        '"j\nk"',
+        '"l" ',
+        '"',
+        "\xa0m",
+        "# n",
+        "\n",
+        "\f",
+    ]
+    for _ in range(3000):
+        rows = [random.choices(["1", "é", '"x"', random.choice(odd)], [9, 1, 2, 3], k=2) for _ in range(2)]
+        block = "\n".join(map(delimiter.join, rows)).encode() + random.choice([b"", b"\n"])
+        if quick := _plain_cells(block, syntax, 2):
+            accepted += 1
+            slow = [[cell.strip() for cell in cells] for _, cells in Splitter(syntax, "").records(block)]
+            quick = [cell.strip() for cell in quick] if _has_blanks(block, delimiter) else quick
+            assert [quick[at : at + 2] for at in range(0, len(quick), 2)] == slow, block
+    assert accepted > 300

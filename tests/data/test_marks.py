@@ -56,3 +56,8 @@ def test_marks_that_could_mean_two_things(read, arguments, message):
 def test_labels_and_weights_have_decimal_commas_too(write):
     dataset = read_dataset(write("x;w;y\n1;0,5;-1,0\n2;1;1,0\n"), weights="w")
     assert (dataset.classes, true_weights(dataset)) == ((-1, 1), [Fraction(1, 2), 1])
+
+
+@pytest.mark.parametrize("cells", ["1,234.5 1,000,000", "1.234,5 1.000.000"])
+def test_a_column_that_is_all_grouped_holds_numbers(read, cells):
+    assert read(cells) == [Fraction("1234.5"), 10**6]

@@ -105,3 +105,10 @@ def test_a_new_label_joins_the_rest(held_out):
 def test_held_out_rows_that_do_not_match(held_out, text, message):
     with pytest.raises(InputError, match=message):
         held_out(text)
+
+
+def test_a_likelier_label_column_is_pointed_out(write):
+    with pytest.raises(InputError, match=r"--label chooses another column; these have two values: 1 \('y'\)"):
+        read_dataset(write("y,x\n0,1\n1,2\n1,3\n"))
+    notes = training_set(read_table(write("x,y,checked\n1,0,ok\n2,1,ok\n3,1,ok\n")), Selection()).notes
+    assert "only one value" in notes[0] and "2 ('y')" in notes[0]
