@@ -1,11 +1,12 @@
-"""Time auto beside each engine that it races, and on wide data. One thread, warm.
+"""Time auto beside each engine that it races, and on wide data. One thread, warm, in CPU time.
 
     python benchmarks/engines.py FOLDER/sonar.csv FOLDER/ecoli_im.csv
 
-An engine on its own is given only a second more than auto took, since it cannot be the best one after that.
+An engine on its own is stopped after twice the time of auto and a second, since it is then not the best.
 """
 
 import sys
+import time
 from functools import partial
 from pathlib import Path
 
@@ -35,13 +36,14 @@ def main() -> int:
     samples[SEPARABLE] = separable(200, 1000)
 
     harness.warm_up()
+    timed = partial(harness.timed, repeats=args.repeats, clock=time.process_time)
     records, targets, behind = [], {}, []
     for name, sample in samples.items():
         solve = partial(exact01.solve, *sample, threads=1)
-        result, seconds = harness.timed(partial(solve, time_limit=300), args.repeats)
+        result, seconds = timed(partial(solve, time_limit=300))
         alone = {}
         for engine in ("boxes", "conflicts"):
-            single, taken = harness.timed(partial(solve, engine=engine, time_limit=seconds + 1), args.repeats)
+            single, taken = timed(partial(solve, engine=engine, time_limit=2 * seconds + 1))
             alone[engine] = 1000 * taken if single.status == "optimal" else None
             behind += [name] * (single.status == "optimal" and seconds > 3 * taken + 1)
         if name in ALLOWED_SECONDS:

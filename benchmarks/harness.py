@@ -54,13 +54,15 @@ def warm_up() -> None:
         exact01.solve(*instance_arrays(name), threads=1)
 
 
-def timed(call: Callable[[], T], repeats: int) -> tuple[T, float]:
-    """The value of `call` and its median wall time."""
+def timed(
+    call: Callable[[], T], repeats: int, clock: Callable[[], float] = time.perf_counter
+) -> tuple[T, float]:
+    """The value of `call` and its median time, by default on the wall clock."""
     seconds: list[float] = []
     while True:
-        start = time.perf_counter()
+        start = clock()
         value = call()
-        seconds.append(time.perf_counter() - start)
+        seconds.append(clock() - start)
         if len(seconds) >= repeats or sum(seconds) >= ENOUGH_SECONDS:
             return value, statistics.median(seconds)
 

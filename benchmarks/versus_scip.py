@@ -5,7 +5,7 @@
 
 SCIP gets an indicator constraint for each row, a margin of 1, free weights and standardised features. It is
 charged for its solving alone, and exact01 for the whole of `exact01.solve`. Both have the same time limit.
-Where neither finishes, the narrower interval wins.
+Times are CPU seconds. Where neither finishes, exact01's interval must lie within SCIP's.
 """
 
 import math
@@ -51,13 +51,14 @@ def run_scip(sample: Sample, time_limit: float) -> Outcome:
     model = Model()
     model.hideOutput()
     model.setParams({"constraints/indicator/sepaalternativelp": True, "limits/time": time_limit})
+    model.setParam("timing/clocktype", 1)  # CPU time
     weights = [model.addVar(lb=None) for _ in range(rows.shape[1])]
     for row in rows.tolist():
         score = quicksum(value * weight for value, weight in zip(row, weights, strict=True))
         model.addConsIndicator(score >= 1, model.addVar(vtype="B", obj=1), activeone=False)
-    start = time.perf_counter()
+    start = time.process_time()
     model.optimize()
-    seconds = time.perf_counter() - start
+    seconds = time.process_time() - start
     lower, upper = max(0, model.getDualbound()), min(len(rows), model.getPrimalbound())
     return Outcome(math.ceil(lower - 1e-6), round(upper), seconds)
 
@@ -81,7 +82,7 @@ def main() -> int:
     records, slower, apart, targets = [], [], [], {}
     for name, sample in samples.items():
         call = partial(exact01.solve, *sample, threads=1, time_limit=args.time_limit)
-        result, seconds = harness.timed(call, args.repeats)
+        result, seconds = harness.timed(call, args.repeats, time.process_time)
         ours = Outcome(int(result.lower_bound), int(result.errors), seconds)
         theirs = run_scip(sample, args.time_limit)
         slower += [name] * (not ours.beats(theirs))

@@ -8,20 +8,24 @@ from exact01.base.schedule import WORK_PER_SECOND, Task
 from exact01.linear.sweep import Sweeps
 
 # Outlooks are rough, so one within this factor of the best counts as equal to it.
-DOUBT = 10
+DOUBT = 100
 # What an engine with a hopeless outlook keeps of its shares, so that it can still disprove that outlook.
-LEAST_FAVOUR, LEAST_BOUND_FAVOUR = 0.01, 0.05
+LEAST_FAVOUR, LEAST_BOUND_FAVOUR = 0.005, 0.03
 # A proof is called out of reach after the first amount of work, if it looks like needing the second.
 PATIENCE, REACH = 3 * WORK_PER_SECOND, 24 * 3600 * WORK_PER_SECOND
 
 
 @dataclass(frozen=True)
 class Entrant:
-    """An engine that starts after about `delay` work by the others. One that is `sure` is never slowed."""
+    """An engine that starts after about `delay` work by the others. One that is `sure` is never slowed.
+
+    `pace` scales its shares, so that engines whose units of work differ in cost get about equal time.
+    """
 
     engine: Sweeps[Any]
     delay: int = 0
     sure: bool = False
+    pace: float = 1.0
 
 
 class Race:
@@ -51,7 +55,10 @@ class Race:
     def _handicapped(self, entrant: Entrant, task: Task) -> Task:
         def share(work: int) -> float:
             self._work = max(self._work, work)
-            return task.share(work) * self._favour(entrant)
+            claim, favour = task.share(work), self._favour(entrant)
+            if favour < 1 and not self.out_of_reach:
+                claim = 1.0  # only its ladder can correct an outsider's outlook, so that is not held back
+            return claim * favour * entrant.pace
 
         return Task(task.steps, share, task.served + entrant.delay)
 

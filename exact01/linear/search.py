@@ -39,8 +39,8 @@ def _entrants(job: Job, lines: LineSearch, engine: str) -> list[Entrant]:
     if engine == CONFLICTS or width > WIDE:
         return [Entrant(Conflicts(job, lines), sure=True)]
     if width <= NARROW:
-        return [Entrant(Boxes(job, lines), sure=True), Entrant(Conflicts(job, lines), delay=HEAD_START)]
-    return [Entrant(Conflicts(job, lines)), Entrant(Boxes(job, lines), delay=HEAD_START)]
+        return [Entrant(Boxes(job, lines), sure=True), Entrant(Conflicts(job, lines), HEAD_START, pace=2)]
+    return [Entrant(Conflicts(job, lines)), Entrant(Boxes(job, lines), HEAD_START, pace=1 / 3)]
 
 
 def _try_few_rows(bounds: Bounds, limits: Limits) -> None:

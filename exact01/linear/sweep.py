@@ -130,7 +130,7 @@ class Sweeps(Generic[Unit]):
     def outlook(self) -> float:
         """The logarithm of a warier forecast, to compare engines by: a sweep that stalls raises it."""
         rungs = [*self.climbed[-3:], (self._rung.cap, self._rung.work)]
-        points = [(cap, math.log(max(work, LEAST_TELLING_WORK))) for cap, work in rungs]
+        points = [(cap, math.log(max(work, 10 * LEAST_TELLING_WORK))) for cap, work in rungs]
         slope, (cap, level) = self.least_slope, points[-2]
         for (earlier, low), (later, high) in ((points[0], points[-2]), points[-2:]):
             if later > earlier:
