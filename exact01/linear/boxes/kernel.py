@@ -166,7 +166,7 @@ def _enter(table: Table, learnt: Learnt, stack: Stack, index: int, entry: int) -
             stack.arena[level.start + at] = stack.arena[at]
     else:
         level.count, doubtful = classify(stack, parent, entry)
-        level.stride = padded(level.count)
+        level.stride = padded(level.count) + WIDTH
         pack(stack, parent, level)
         if has_lemmas or not parent.lossless:
             fallen = list_fallen(stack, parent)
@@ -218,7 +218,7 @@ def advance(table: Table, learnt: Learnt, stack: Stack, work: int, log: Log | No
             continue
         if state.work >= stop:
             return PAUSED
-        lanes_end = level.start + 2 * (SLOPES + free + 1) * level.stride + WIDTH
+        lanes_end = level.start + 2 * (SLOPES + free + 1) * (level.stride + WIDTH)
         if lanes_end > len(stack.arena) or level.lemma_end + state.known > len(stack.open_lemmas):
             return FULL
         level.pending -= 1

@@ -141,6 +141,26 @@ def total(context: Any, builder: Any, lanes: Any) -> Any:
     return builder.zext(_call(builder, "llvm.vector.reduce.add.v16i32", _I32, builder.add(low, high)), _I64)
 
 
+@_operation(_INT(_LANES, _LANES))
+def capped_totals(context: Any, builder: Any, low: Any, high: Any) -> Any:
+    """The unsigned sums of two sets of lanes, each stuck at LANE_MAX, as the two halves of 32 bits."""
+
+    def fold(first: Any, second: Any, left: list[int], right: list[int]) -> Any:
+        kind = ir.VectorType(_I32, len(left))
+        parts = [builder.shuffle_vector(first, second, ir.Constant(kind, picks)) for picks in (left, right)]
+        return _call(builder, f"llvm.uadd.sat.v{len(left)}i16", parts[0].type, *parts)
+
+    def halve(lanes: Any, size: int) -> Any:
+        return fold(lanes, lanes, list(range(size)), list(range(size, 2 * size)))
+
+    woven = [lane + 8 * side for lane in range(8) for side in range(2)]
+    both = fold(halve(halve(low, 16), 8), halve(halve(high, 16), 8), woven[:8], woven[8:])
+    for size in (4, 2):
+        moved = [lane % size + size for lane in range(8)]
+        both = fold(both, both, list(range(8)), moved)
+    return builder.zext(builder.extract_element(builder.bitcast(both, ir.VectorType(_I32, 4)), _I32(0)), _I64)
+
+
 @_operation(_INT(_INT))
 def popcount(context: Any, builder: Any, mask: Any) -> Any:
     return builder.ctpop(mask)
@@ -169,8 +189,22 @@ def prefetch(typing: Any, array: Any, item: Any) -> Any:
     return types.void(array, _INT), emit
 
 
+def _permuted(context: Any, builder: Any, source: Any, order: Any) -> Any:
+    """Sixteen bytes in a given order. LLVM does not always find the instruction for this by itself."""
+    triple, _, features = context.codegen().magic_tuple()
+    if "+ssse3" in features:
+        return _call(builder, "llvm.x86.ssse3.pshuf.b.128", source.type, source, order)
+    if triple.startswith(("aarch64", "arm64")):
+        return _call(builder, "llvm.aarch64.neon.tbl1.v16i8", source.type, source, order)
+    packed = ir.Constant(source.type, None)
+    for byte in map(_I32, range(16)):
+        value = builder.extract_element(source, builder.extract_element(order, byte))
+        packed = builder.insert_element(packed, value, byte)
+    return packed
+
+
 def _pack_by_table(context: Any, builder: Any, array: Any, start: Any, lanes: Any, mask: Any) -> None:
-    """Eight lanes at a time, as a byte permutation that LLVM turns into pshufb or tbl."""
+    """Eight lanes at a time, as a permutation of bytes."""
     orders = np.zeros((256, 16), np.uint8)
     for pattern in range(256):
         kept = [byte for byte in range(16) if pattern >> (byte // 2) & 1]
@@ -183,10 +217,7 @@ def _pack_by_table(context: Any, builder: Any, array: Any, start: Any, lanes: An
         order = builder.load(builder.gep(table, [pattern]), align=1)
         picks = ir.Constant(ir.VectorType(_I32, 8), list(range(first, first + 8)))
         source = builder.bitcast(builder.shuffle_vector(lanes, _ZERO, picks), octet)
-        packed = ir.Constant(octet, None)
-        for byte in map(_I32, range(16)):
-            value = builder.extract_element(source, builder.extract_element(order, byte))
-            packed = builder.insert_element(packed, value, byte)
+        packed = _permuted(context, builder, source, order)
         builder.store(packed, _address(context, builder, array, start, octet), align=2)
         start = builder.add(start, builder.ctpop(pattern))
 

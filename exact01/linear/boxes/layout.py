@@ -18,6 +18,9 @@ MAX_HALVINGS = 20
 MAX_ROUND = 8  # halvings made in one breadth-first round
 ROUND_VECTORS = 4096  # a round is shortened, to no fewer than MIN_ROUND halvings, to stay in this space
 MIN_ROUND = 4
+MAX_TAIL = 24  # halvings of a round, with those that go on to close its nearly closed cells
+TAIL_VECTORS = 32768  # the space that they may take
+MAX_LIVE = 1024  # boxes that are halved together
 
 # The lanes of a level, in order; there is a slope for each free axis, and after those their reach.
 TOP, WEIGHT, ROW_LOW, ROW_HIGH, SLOPES = range(5)
@@ -45,6 +48,8 @@ LEVEL = _record(
     "shift",  # the WEIGHT lane holds weight >> shift
     "lossless",  # whether WEIGHT sums are exact for as long as they are below the cutoff
     "cuts",  # halvings in this level's round; 0 until the round is made
+    "halved",  # the most halvings that it took to close a cell of the round
+    "room",  # for boxes, in each generation of the round
     "pending",  # boxes of that round still to visit
     "lemma_start",
     "lemma_end",
@@ -91,7 +96,8 @@ class Stack(NamedTuple):
     arena: Array  # int16 lanes of all levels
     open_lemmas: Ints  # (room, 2) lemma, and the weight it still adds to the bound
     scratch: Array  # int16
-    slots: Ints  # (4, 2^MAX_ROUND) working space of a round
+    live: Ints  # (2, 2 MAX_LIVE) two generations of a round
+    stays_open: Ints  # (2^MAX_ROUND,) for each of its cells
     masks: Ints  # (2, vectors) rows that stay and rows that fall
     fallen: Ints  # rows that have just become wrong
     words: Ints  # (words, 2) the same rows as (word, bits)

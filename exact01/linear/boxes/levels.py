@@ -142,20 +142,23 @@ def list_fallen(stack: Stack, parent: Any) -> int:
 
 @inlined
 def pack(stack: Stack, parent: Any, child: Any) -> None:
-    """Copy the staying rows to the child. Each lane may spill into the next, so they go in order."""
+    """Copy the staying rows to the child. A store may spill into the spare block at the end of its lane."""
     arena, free = stack.arena, len(stack.halves) - 1
-    blocks = padded(parent.count) // WIDTH
-    first_axis = parent.depth % free
-    for lane in range(SLOPES + free):
-        step = lane - SLOPES - first_axis
-        was_cut = lane >= SLOPES and (step if step >= 0 else step + free) < parent.cuts
-        source = stack.scratch if lane == TOP else arena
-        origin = 0 if lane == TOP else parent.start + lane * parent.stride
-        to = child.start + lane * child.stride
-        for block in range(blocks):
-            values = lanes.load(source, origin + block * WIDTH)
-            mask = stack.masks[0, block]
-            lanes.store_chosen(arena, to, lanes.halved(values) if was_cut else values, mask)
+    first_axis, to = parent.depth % free, child.start
+    stride, child_stride, start = parent.stride, child.stride, parent.start
+    for block in range(padded(parent.count) // WIDTH):
+        mask, at = stack.masks[0, block], start + block * WIDTH
+        if mask:
+            lanes.store_chosen(arena, to + TOP * child_stride, lanes.load(stack.scratch, block * WIDTH), mask)
+            for lane in range(TOP + 1, SLOPES + free):
+                lanes.store_chosen(
+                    arena, to + lane * child_stride, lanes.load(arena, at + lane * stride), mask
+                )
             to += lanes.popcount(mask)
-        if lane == WEIGHT:
-            lanes.store(arena, to, lanes.splat(0))
+    lanes.store(arena, to + WEIGHT * child_stride, lanes.splat(0))
+    axis = first_axis
+    for _ in range(parent.cuts):
+        slopes = child.start + (SLOPES + axis) * child_stride
+        for at in range(slopes, slopes + padded(child.count), WIDTH):
+            lanes.store(arena, at, lanes.halved(lanes.load(arena, at)))
+        axis = axis + 1 if axis + 1 < free else 0

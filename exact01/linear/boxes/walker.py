@@ -11,7 +11,7 @@ from exact01.linear.boxes import layout
 from exact01.linear.boxes.frame import Frame
 from exact01.linear.boxes.kernel import advance
 from exact01.linear.boxes.lanes import WIDTH
-from exact01.linear.boxes.layout import MAX_HALVINGS, MAX_ROUND, MIN_ROUND, ONE, ROUND_VECTORS, SLOPES
+from exact01.linear.boxes.layout import MAX_HALVINGS, MAX_ROUND, MIN_ROUND, ONE, SLOPES, TAIL_VECTORS
 from exact01.linear.boxes.lemmas import Lemma, Lemmas
 from exact01.linear.boxes.trail import BoxRecord, Trail
 
@@ -57,7 +57,7 @@ def _aligned_lanes(size: int) -> Array:
 def _new_stack(count: int, width: int, words: int) -> layout.Stack:
     free, blocks = width - 1, -(-count // WIDTH)
     depth = MAX_HALVINGS * -(-free // MIN_ROUND) + 3
-    generation = min(blocks << min(free, MAX_ROUND), max(ROUND_VECTORS, blocks << MIN_ROUND))
+    generation = max(TAIL_VECTORS, blocks << MIN_ROUND)
     return layout.Stack(
         state=np.zeros(1, dtype=layout.STATE),
         levels=np.zeros(depth, dtype=layout.LEVEL),
@@ -66,7 +66,8 @@ def _new_stack(count: int, width: int, words: int) -> layout.Stack:
         arena=_aligned_lanes((SLOPES + free + 1) * (5 * blocks + 30) * WIDTH),
         open_lemmas=np.empty((1024, 2), dtype=np.int64),
         scratch=_aligned_lanes((4 * blocks + generation) * WIDTH),
-        slots=np.empty((4, 1 << MAX_ROUND), dtype=np.int64),
+        live=np.empty((2, 2 * layout.MAX_LIVE), dtype=np.int64),
+        stays_open=np.zeros(1 << MAX_ROUND, dtype=np.int64),
         masks=np.empty((2, blocks), dtype=np.int64),
         fallen=np.empty(count, dtype=np.int64),
         words=np.empty((2 * words, 2), dtype=np.int64),
