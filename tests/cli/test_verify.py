@@ -1,8 +1,10 @@
+import argparse
 import json
 from pathlib import Path
 
 import pytest
 
+from exact01.cli.data_options import READING_DEFAULTS, add_data_options
 from exact01.cli.main import main
 from exact01.linear.recording import certificate as writer
 from exact01.linear.recording.encoding import block
@@ -60,6 +62,26 @@ def test_malformed_reading_options_are_a_fault_of_the_certificate(reading, capsy
     assert status == 1 and "reading options are malformed" in report["reason"]
 
 
+@pytest.mark.parametrize(
+    "reading",
+    [
+        {"sheet": "x"},
+        {"encoding": "zlib"},
+        {"skip_lines": ["1-999999999999"]},
+        {"class_weight": {"u": "1e999999999"}},
+    ],
+)
+def test_reading_options_that_do_not_fit_are_a_fault_of_the_certificate(reading, capsys):
+    Path("t.cert").write_bytes(sealed(block(json.dumps({"reading": reading}).encode())))
+    assert verify(capsys)[0] == 1
+
+
+def test_every_option_for_reading_is_recorded():
+    parser = argparse.ArgumentParser()
+    add_data_options(parser)
+    assert vars(parser.parse_args(["t.csv"])) == {"data": "t.csv", **READING_DEFAULTS}
+
+
 def test_a_file_of_another_kind_is_rejected(capsys):
     assert main(["verify", "t.csv", "t.csv"]) == 1
     assert capsys.readouterr().out == "rejected     this is not an exact01 certificate\n"
@@ -82,6 +104,6 @@ def test_bench_checks_each_certificate(capsys):
 
 
 def test_bench_fails_if_a_certificate_lacks_its_proof(capsys, monkeypatch):
-    monkeypatch.setattr(writer, "argument", lambda rows, fact: [b"\0"])
+    monkeypatch.setattr(writer, "argument", lambda *_: [b"\0"])
     assert main(["bench", "haberman", "--verify"]) == 1
     assert "REJECTED" in capsys.readouterr().out

@@ -61,6 +61,21 @@ def test_dependence_modulo_primes_is_exact_dependence(seed, compiled):
     assert compiled[0](table, basis_of_first_rows(table, count), count) == dependent
 
 
+@pytest.mark.parametrize("seed", range(60))
+def test_repeated_columns_show_only_true_dependence(seed, compiled):
+    random = np.random.default_rng(seed)
+    rows = random.integers(-1 + seed % 2, 2, (40, 4)).astype(object) * [1, 3, 10 ** (seed % 3 * 12), 1]
+    rows = with_axes(
+        rows[rows.any(axis=1)] * random.choice([-2, 1, 5], (40, 1)).astype(object)[rows.any(axis=1)]
+    )
+    _, table = table_for(rows)
+    for count in random.integers(2, 5, 30).tolist():
+        basis = basis_of_first_rows(table, count)
+        basis.rows[:count] = random.choice(len(rows), count, replace=False)
+        dependent = fmpz_mat(rows[basis.rows[:count]].tolist()).rank() < count
+        assert compiled[0](table, basis, count) == dependent
+
+
 def test_a_minor_that_the_first_primes_divide_is_not_taken_for_zero(compiled):
     first, second = (int(prime) for prime in table_for(np.identity(2, dtype=int))[1].primes[:2])
     _, table = table_for(with_axes(np.array([[1, 1, 0], [1, 1 + first * second, 0]], dtype=object)))
@@ -75,7 +90,7 @@ def test_a_tiny_multiplier_is_never_given_the_wrong_sign(digits, sign, compiled)
         rows[3] = -(10**digits * (rows[0] + rows[1]) + sign * rows[2])
         _, table = table_for(rows)
         basis = basis_of_first_rows(table, 4)
-        basis.inverse[:] = np.linalg.inv(table.rows)
+        basis.inverse[:, :4] = np.linalg.inv(table.rows)
         proved = compiled[1](table, basis, 4)
         assert sign > 0 or not proved
         assert proved or sign < 0 or digits > 8
@@ -85,7 +100,7 @@ def test_a_stale_inverse_proves_nothing(compiled):
     _, table = table_for([[1, 0], [0, 1], [1, 1]])
     _, other = table_for([[1, 0], [0, 1], [-1, -1]])
     basis = basis_of_first_rows(table, 3)
-    basis.inverse[:] = np.linalg.inv(other.rows)
+    basis.inverse[:, :3] = np.linalg.inv(other.rows)
     assert compiled[1](other, basis, 3)
     assert not compiled[1](table, basis, 3)
 
