@@ -7,7 +7,7 @@ import numpy as np
 
 from exact01.base.arrays import BigInts, Ints
 from exact01.proof import walk as w
-from exact01.proof.format import MAX_CUTS, require
+from exact01.proof.format import MAX_CUTS, MAX_END_CUTS, require
 
 REASONS = {
     w.MALFORMED: "a box tree has a malformed step",
@@ -72,8 +72,8 @@ def _start(rows: BigInts, weights: Ints) -> w.Walk:
         weights=np.array(weights, np.int64),
         fallen=np.zeros(n + 1, np.int64),
         place=np.zeros(n, np.int64),
-        scratch=np.zeros((2 * MAX_CUTS + 2, stride), np.int64),
-        cells=np.zeros(MAX_CUTS + 2, np.int64),
+        scratch=np.zeros((2 * MAX_END_CUTS + 2, stride), np.int64),
+        cells=np.zeros(MAX_END_CUTS + 2, np.int64),
     )
     walk.levels[0, w.COUNT], walk.levels[0, w.STRIDE] = n, stride
     return walk

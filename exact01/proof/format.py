@@ -19,7 +19,7 @@ BOXES, CONFLICTS = 1, 2  # how a fact is proved
 EARLIER, LOCAL = 1, 2  # where a lemma comes from
 CONFLICT, SPLIT, PACKING, KEEP = 1, 2, 3, 4  # the steps of a conflict tree
 # The steps of a box tree: a byte from 1 to MAX_CUTS opens a cell, END + cuts and CITE finish a box.
-MAX_CUTS, END, CITE = 8, 16, 32
+MAX_CUTS, MAX_END_CUTS, END, CITE = 8, 24, 32, 64
 
 MAX_HEADER_BYTES = 1 << 20
 MAX_CHUNK_BYTES = 1 << 16

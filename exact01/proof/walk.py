@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from exact01.base.arrays import Array, Ints
 from exact01.base.jit import bare_kernel, inlined
-from exact01.proof.format import CITE, END, MAX_CUTS
+from exact01.proof.format import CITE, END, MAX_CUTS, MAX_END_CUTS
 
 HALVINGS, ROW_BITS = 20, 41
 UNIT = 1 << HALVINGS
@@ -39,8 +39,8 @@ class Walk(NamedTuple):
     weights: Ints
     fallen: Ints  # the rows found wrong, in that order; a level counts the first FALLEN of them
     place: Ints  # where each row last stood in `fallen`
-    scratch: Ints  # (2 MAX_CUTS + 2, padded rows)
-    cells: Ints  # (MAX_CUTS + 2,)
+    scratch: Ints  # (2 MAX_END_CUTS + 2, padded rows)
+    cells: Ints  # (MAX_END_CUTS + 2,)
 
 
 @inlined
@@ -128,10 +128,10 @@ def _is_covered(walk: Walk, level: int, face: int, cuts: int, bound: int) -> boo
     """
     m, depth, gap = walk.centres.shape[1], walk.levels[level, DEPTH], bound - walk.levels[level, WRONG]
     weights, scratch = walk.lists[_column(walk, level, WEIGHT)], walk.scratch
-    walk.cells[0], waiting = 1 << 4, int(gap > 0)  # each with its number of halvings in the low four bits
+    walk.cells[0], waiting = 1 << 5, int(gap > 0)  # each with its number of halvings in the low five bits
     while waiting:
         waiting -= 1
-        cell, step = walk.cells[waiting] >> 4, walk.cells[waiting] & 15
+        cell, step = walk.cells[waiting] >> 5, walk.cells[waiting] & 31
         if step == cuts:
             return False
         tops = scratch[2 * step + (cell & 1)] if step else walk.lists[_column(walk, level, TOP)]
@@ -139,8 +139,9 @@ def _is_covered(walk: Walk, level: int, face: int, cuts: int, bound: int) -> boo
         shift = HALVINGS - (depth + step) // (m - 1)
         wrong = _halve(tops, entries, shift, weights, scratch[2 * step + 2], scratch[2 * step + 3])
         for side in range(2):
-            walk.cells[waiting] = (2 * cell + side) << 4 | step + 1
-            waiting += int(wrong[side] < gap) & int(walk.proved[level, 2 * cell + side] == 0)
+            walk.cells[waiting] = (2 * cell + side) << 5 | step + 1
+            is_proved = step < MAX_CUTS and walk.proved[level, 2 * cell + side] != 0
+            waiting += int(wrong[side] < gap) & int(not is_proved)
     return True
 
 
@@ -175,7 +176,7 @@ def follow(
         _sort_rows(walk, level)
     while at < len(steps) and level:
         step, here = int(steps[at]), walk.levels[level]
-        opens, ends = 1 <= step <= MAX_CUTS, END <= step <= END + MAX_CUTS
+        opens, ends = 1 <= step <= MAX_CUTS, END <= step <= END + MAX_END_CUTS
         if (opens or ends) and here[DEPTH] + step % END > HALVINGS * (m - 1):
             return TOO_DEEP, level, at
         if opens and at + 2 <= len(steps) and int(steps[at + 1]) >> step == 0:

@@ -47,7 +47,7 @@ def test_parts_given_away_are_put_back_in_their_place(engine, seed, tmp_path, mo
 
     exact01.solve(*XOR, engine=engine, certificate=tmp_path / "proof")
     monkeypatch.setattr(sweep.Sweep, "_share", always_share)
-    monkeypatch.setattr(box_search, "SLICE_WORK", 2000)
+    monkeypatch.setattr(box_search, "SLICE_WORK", 200)
     monkeypatch.setattr("exact01.linear.conflicts.walker.SLICE_WORK", 2000)
     monkeypatch.setattr("exact01.linear.boxes.trail.CHUNK_BYTES", 64)
     X, y = noisy(seed, 70, 4, values=[None, 4][seed % 2], flips=0.25)

@@ -66,7 +66,7 @@ def _begin(stack: Stack, level: Any) -> int:
 @inlined
 def _measure_losses(stack: Stack, level: Any, step: int, axis: int, turn: int) -> None:
     """What the tops lose in the lower and the upper half of an axis that was halved `turn` times before."""
-    size, zero = padded(level.count), lanes.splat(0)
+    size = padded(level.count)
     for at in range(0, size, WIDTH):
         slope = lanes.load(stack.arena, level.start + (SLOPES + axis) * level.stride + at)
         for _ in range(turn):

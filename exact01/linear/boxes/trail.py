@@ -48,7 +48,7 @@ def _put(log: Log, byte: int) -> None:
 @inlined
 def note_end(log: Log, stack: Stack, index: int) -> None:
     if index > 0:
-        _put(log, END + stack.levels[index].cuts)
+        _put(log, END + stack.levels[index].halved)
 
 
 @inlined
@@ -135,14 +135,14 @@ class Trail:
         at = int(self.log.opened[index + 1])
         self._gaps += [(at, _opening(cuts, entry), cell) for entry, cell in cells.items()]
 
-    def seal(self, open_levels: list[tuple[int, dict[int, Box]]]) -> None:
-        """Store the piece so far. Each open level has its cuts and the entries that other units must prove.
+    def seal(self, open_levels: list[tuple[int, int, dict[int, Box]]]) -> None:
+        """Store the piece so far. Each open level has its cuts, its most halvings, and its entries.
 
-        A level without cuts is one such unit as a whole.
+        Other units must prove those entries. A level without cuts is one such unit as a whole.
         """
         gaps, tail = list(self._gaps), bytearray()
-        for cuts, cells in reversed(open_levels):
+        for cuts, halved, cells in reversed(open_levels):
             at = int(self.log.counts[DRAINED]) + len(tail)
             gaps += [(at, _opening(cuts, entry) if cuts else [], cell) for entry, cell in cells.items()]
-            tail += bytes([END + cuts] if cuts else [])
+            tail += bytes([END + halved] if cuts else [])
         self._pen.seal(gaps, *self._chunk(bytes(tail)))

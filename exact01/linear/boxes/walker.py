@@ -205,7 +205,9 @@ class Walker:
             box, level = self.box_at(index), self._stack.levels[index]
             cuts = int(level["cuts"])
             entries = self._stack.pending[index, : level["pending"]].tolist() if cuts else [0]
-            open_levels.append((cuts, {entry: box.part(cuts, entry) for entry in entries}))
+            open_levels.append(
+                (cuts, int(level["halved"]), {entry: box.part(cuts, entry) for entry in entries})
+            )
         if self._trail:
             self._trail.seal(open_levels)
-        return [cell for _, cells in open_levels for cell in cells.values()]
+        return [cell for *_, cells in open_levels for cell in cells.values()]

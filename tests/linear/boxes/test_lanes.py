@@ -40,3 +40,16 @@ def test_operations_agree_with_numpy():
 def test_operations_agree_without_the_processors_extensions():
     code = f"import {__name__} as tests; tests.test_operations_agree_with_numpy()"
     subprocess.run([sys.executable, "-c", code], env=os.environ | {"NUMBA_CPU_NAME": "generic"}, check=True)
+
+
+@numba.njit
+def capped(a, b):
+    return lanes.capped_totals(lanes.load(a, 0), lanes.load(b, 0))
+
+
+def test_capped_totals_never_wrap():
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        a, b = (rng.integers(0, 65536, 32) >> rng.integers(0, 8) for _ in range(2))
+        high, low = divmod(capped(a.astype(np.int16), b.astype(np.int16)), 65536)
+        assert (low, high) == (min(a.sum(), 65535), min(b.sum(), 65535))
