@@ -12,7 +12,7 @@ DOUBT = 100
 # What an engine with a hopeless outlook keeps of its shares, so that it can still disprove that outlook.
 LEAST_FAVOUR, LEAST_BOUND_FAVOUR = 0.005, 0.03
 # A proof is called out of reach after the first amount of work, if it looks like needing the second.
-PATIENCE, REACH = 3 * WORK_PER_SECOND, 24 * 3600 * WORK_PER_SECOND
+PATIENCE, REACH = 3 * WORK_PER_SECOND // 2, 24 * 3600 * WORK_PER_SECOND
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,9 @@ class Race:
     def _favour(self, entrant: Entrant) -> float:
         engine = entrant.engine
         reached = engine.climbed[-1][0]
-        # The engine that starts first is not judged until it has given its first bound.
-        if entrant.sure or not (entrant.delay or reached):
+        # The engine that starts first is not judged until it has given a bound and a rival has beaten that.
+        unbeaten = not reached or all(each.engine.climbed[-1][0] <= reached for each in self.entrants)
+        if entrant.sure or (unbeaten and not entrant.delay):
             return 1.0
         if self.out_of_reach:
             # The bound is all that will come, so back each engine by how near it is to the best one.

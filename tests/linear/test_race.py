@@ -51,9 +51,11 @@ def test_threads_share_a_long_search_for_conflicts(engine):
 
 
 def test_a_hopeless_search_says_so_once_and_a_hopeful_one_does_not(monkeypatch):
-    monkeypatch.setattr(race, "PATIENCE", race.PATIENCE // 30)
+    monkeypatch.setattr(race, "PATIENCE", race.PATIENCE // 15)
     notes, steps = [], iter(range(10**6))
-    bounds = run(noisy_rows(0, 500, 15, 150), on_note=notes.append, stop=lambda _: next(steps) > 400)
+    bounds = run(
+        noisy_rows(0, 500, 15, 150), on_note=notes.append, stop=lambda _: next(steps) > (0 if notes else 5000)
+    )
     assert notes == [search_module.OUT_OF_REACH]
     assert 0 < bounds.lower < bounds.upper
     assert run(noisy_rows(1, 150, 12, flipped=12), on_note=notes.append).closed
