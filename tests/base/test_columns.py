@@ -1,11 +1,13 @@
+import math
 import random
-from decimal import Decimal
+from decimal import Decimal, localcontext
 from fractions import Fraction
+from random import Random
 
 import numpy as np
 import pytest
 
-from exact01.base.columns import CHUNK, TEXT, decimal_column, exact_column, stack_columns
+from exact01.base.columns import CHUNK, TEXT, _plain_doubles, decimal_column, exact_column, stack_columns
 from exact01.base.scalars import CellError
 
 
@@ -80,3 +82,27 @@ def test_times_are_seconds_in_any_unit():
     assert values(exact_column(np.array([ticks], "m8[ns]"))) == [Fraction(ticks, 10**9)]
     with pytest.raises(CellError, match="missing"):
         exact_column(np.array(["NaT"], "M8[s]"))
+
+
+def test_the_quick_parser_rounds_and_refuses_as_python_does():
+    random = Random(0)
+    texts = ["".join(random.choices("0019+-.eE", k=random.randrange(8))) for _ in range(5000)]
+    texts += ["1e99999999999999999999", "-1e-99999999999999999999", "2.4703282292062328e-324", "1.8e308"]
+    with localcontext(prec=1100):
+        for _ in range(1000):
+            low = math.ldexp(random.random(), random.choice([-1050, -300, -5, 0, 54, 64, 1000]))
+            half = (Decimal(low) + Decimal(math.nextafter(low, math.inf))) / 2
+            texts += [
+                str(half),
+                f"{half:.18e}",
+                f"{half:.25e}",
+                str(half.next_plus()),
+                str(half.next_minus()),
+            ]
+    for text in texts:
+        try:
+            expected = [float(text)]
+        except ValueError:
+            expected = None
+        found = _plain_doubles([text])
+        assert (None if found is None else found.tolist()) == expected, text
