@@ -20,13 +20,18 @@ def page(name):
     return (DOCS / name).read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("name", ["python.md", "classes.md", "theory.md"])
-def test_python_examples(name):
+@pytest.mark.parametrize(
+    "name", ["python.md", "classes.md", "theory.md", "models.md", "saved-models.md", "scikit-learn.md"]
+)
+def test_python_examples(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     failed, attempted = doctest.testfile(str(DOCS / name), module_relative=False, encoding="utf-8")
     assert attempted and not failed
 
 
-@pytest.mark.parametrize("name", ["cli.md", "data.md", "classes.md", "theory.md"])
+@pytest.mark.parametrize(
+    "name", ["cli.md", "data.md", "classes.md", "theory.md", "models.md", "saved-models.md"]
+)
 def test_console_examples(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     blocks = "".join(re.findall(r"```console\n(.*?)```", page(name), re.DOTALL))

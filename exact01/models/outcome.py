@@ -66,6 +66,7 @@ class ModelResult(Result[Any]):
     """`status` and `lower_bound` speak of the whole model that `model` describes, never of a part of it."""
 
     model: str = ""
+    is_table: bool = False  # whether the weights are points to add up
     path: tuple[Level, ...] = ()
     output_layer: Part | None = None
     against_rest: tuple[OneClass, ...] = ()
@@ -75,6 +76,8 @@ class ModelResult(Result[Any]):
         time = lines.pop("time")
         if self.status == "optimal":
             lines["status"] = "optimal (no classifier of this model does better)"
+        if self.is_table:
+            lines["points"] = _points_text(getattr(self.classifier, "output", self.classifier))
         if self.path:
             lines["by features"] = "\n".join(
                 f"{level.max_features}: {level}: {listed(level.selected) or 'none'}" for level in self.path
@@ -96,3 +99,10 @@ class ModelResult(Result[Any]):
             "against_rest": [part.to_dict() for part in self.against_rest],
         }
         return super().to_dict() | {"model": self.model} | {key: part for key, part in parts.items() if part}
+
+
+def _points_text(table: LinearClassifier) -> str:
+    named = zip(table.weights, table.feature_names, strict=True)
+    rows = [f"{int(weight):+} * {name}" for weight, name in named if weight]
+    rows.append(f"a total above {exact_text(-table.intercept)} means {table.classes[1]}")
+    return "\n".join(map(printable, rows))

@@ -74,7 +74,7 @@ def _two_classes(run: Run, dataset: Dataset, model: Model) -> ModelResult:
     else:
         from exact01.models.integers import solve_integers
 
-        result = solve_integers(run, dataset, sizes, signs, model.integer_weights)
+        result = replace(solve_integers(run, dataset, sizes, signs, model.integer_weights), is_table=True)
         words.append(f"whole weights from -{model.integer_weights} to {model.integer_weights}")
     if model.max_features is not None:
         words.append(

@@ -1,0 +1,72 @@
+"""The model options of `exact01 solve`, and the reading options in certificates."""
+
+import argparse
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+
+from exact01.cli.data_options import READING_DEFAULTS, add_data_options
+from exact01.cli.main import main
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("d.csv").write_text("note,x,y\n7,1,a\n7,2,a\n7,3,b\n7,4,b\n7,5,c\n")
+
+    def command(line, status=0):
+        assert main(shlex.split(line)) == status
+        out, err = capsys.readouterr()
+        return err if status else json.loads(out)
+
+    return command
+
+
+@pytest.mark.parametrize("command", ["--multiclass d.csv", "d.csv --multiclass", "--multiclass argmax d.csv"])
+def test_multiclass_may_stand_anywhere(run, command):
+    result = run(f"solve {command} --json")
+    assert (result["status"], result["errors"], result["classes"]) == ("optimal", 0, ["a", "b", "c"])
+
+
+def test_several_classes_are_tested_on_held_out_rows(run):
+    Path("new.csv").write_text("x,y\n1,A\n5,b\n")
+    assert run("solve d.csv --drop 1 --multiclass --test new.csv --json")["test"]["wrong_rows"] == [1]
+    Path("new.csv").write_text("x,y\n1,a\n5,z\n")
+    assert "'z' is not one of the training" in run("solve d.csv --drop 1 --multiclass --test new.csv", 2)
+
+
+@pytest.mark.parametrize(("signs", "errors"), [("x=+", 0), ("x=-", 1), ("2=-", 1)])
+def test_a_sign_takes_a_name_or_a_position_in_the_file(run, signs, errors):
+    assert run(f"solve d.csv --drop 1 --positive c --signs {signs} --json")["errors"] == errors
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("", "--multiclass"),
+        ("--multiclass --positive a", "cannot go with multiclass"),
+        ("--positive a --drop 1 --signs 1=+", "no feature 'note'"),
+        ("--positive a --signs x=up", "must be + or -"),
+        ("--positive a --degree 2 --certificate c.cert", "no certificate for a model with degree"),
+        ("--positive a --skip-lines 3-1", "line numbers from 1"),
+    ],
+)
+def test_refusals(run, options, message):
+    assert message in run(f"solve d.csv {options}", 2)
+
+
+def test_a_certificate_records_every_reading_option(run):
+    rows = "code;x;y\n0;9;junk\n1;1,250;да\n2;2,500;Да\n3;1,000;да\n1;1,125;Да\n"
+    Path("r.csv").write_bytes(rows.encode("cp1251"))
+    options = "--encoding cp1251 --skip-lines 2 --categorical code --match-case --no-decimal-comma"
+    errors = run(f"solve r.csv {options} --certificate c.cert --json")["errors"]
+    verdict = run("verify c.cert r.csv --json")
+    assert (verdict["valid"], verdict["errors"], len(verdict["reading"])) == (True, errors, 5)
+
+
+def test_no_reading_option_is_left_out_of_certificates():
+    parser = argparse.ArgumentParser()
+    add_data_options(parser)
+    assert vars(parser.parse_args(["d.csv"])) == READING_DEFAULTS | {"data": "d.csv"}
