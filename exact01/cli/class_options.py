@@ -14,7 +14,7 @@ from exact01.base.numbers import Exact, exact_text, json_number
 from exact01.base.text import counted, printable
 from exact01.classes.names import NAMES, as_class
 from exact01.cli.console import note
-from exact01.cli.data_options import DELIMITER_NAMES
+from exact01.cli.data_options import add_format_options, dialect_from
 from exact01.cli.live import LiveCount
 from exact01.cli.search_options import seconds
 
@@ -42,24 +42,21 @@ def add_counting_options(parser: argparse.ArgumentParser) -> None:
     add_class_options(parser)
     parser.add_argument("--dim", metavar="D", type=int, help="the number of coordinates")
     parser.add_argument("--points", metavar="FILE", help="a table of coordinates with no label, or -")
-    parser.add_argument(
-        "--header", action=argparse.BooleanOptionalAction, help="whether a file has one (default: detected)"
-    )
-    parser.add_argument("--delimiter", metavar="C", help="a file's separator (default: detected)")
     parser.add_argument("--time-limit", metavar="S", type=seconds, help="after S seconds, give a lower bound")
     parser.add_argument("--threads", metavar="N", type=int, help="by default, every core")
     parser.add_argument("--seed", metavar="N", type=int, default=0, help="for searching and sampling")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_format_options(parser)
 
 
 def _open(path: str, args: argparse.Namespace) -> Table:
-    from exact01.data.dialect import Dialect
     from exact01.data.reader import read_table
 
     # Where there is a data file too, the format options describe that one.
-    if not hasattr(args, "points"):
-        return read_table(path)
-    return read_table(path, Dialect(DELIMITER_NAMES.get(args.delimiter, args.delimiter), args.header))
+    table = read_table(path, dialect_from(args) if hasattr(args, "points") else None)
+    for line in table.notes:
+        note(line)
+    return table
 
 
 def class_from(args: argparse.Namespace) -> Any:

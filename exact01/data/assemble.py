@@ -28,6 +28,7 @@ class Rows:
     source_rows: Ints
     schema: Schema | None = None  # for rows from a file
     notes: tuple[str, ...] = ()
+    positive: object = None  # by default, if not the greater label
 
 
 def assemble(rows: Rows, positive: object, class_weight: ClassWeight) -> tuple[Dataset, Classes]:
@@ -36,7 +37,7 @@ def assemble(rows: Rows, positive: object, class_weight: ClassWeight) -> tuple[D
     used = None if weights is None else nonzero_rows(weights)
     if used is not None and not used.any():
         raise InputError("every row has weight zero")
-    classes = choose_classes(rows.labels, positive, used)
+    classes = choose_classes(rows.labels, rows.positive if positive is None else positive, used)
     if class_weight is not None:
         factors = class_weights(class_weight, rows.labels, classes, used)
         weights = factors if weights is None else multiply(weights, factors)

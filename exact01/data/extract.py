@@ -24,7 +24,7 @@ from exact01.data.categories import (
     looks_like_id,
 )
 from exact01.data.coded import Coded, encode
-from exact01.data.folding import merge_spellings
+from exact01.data.folding import fold, merge_spellings
 from exact01.data.header import is_word, looks_numeric
 from exact01.data.labels import Labels, group_labels, label_spellings
 from exact01.data.marks import has_commas, plain_numbers
@@ -65,7 +65,10 @@ def extract_rows(table: Table, roles: Roles, missing: str) -> Rows:
         dialect=table.dialect,
     )
     notes = (*cells.notes, *_remarks(table, roles, inputs, features))
-    return Rows(features, names, labels, weights, cells.kept, schema, notes)
+    # Or a few capitals could swap the classes: as text, `Yes` is less than `no`.
+    is_merged = roles.label in cells.merged and len(labels.keys) == 2
+    positive = max(labels.names, key=lambda name: fold(str(name))) if is_merged else None
+    return Rows(features, names, labels, weights, cells.kept, schema, notes, positive)
 
 
 def feature_names(inputs: Iterable[Input]) -> tuple[str, ...]:
@@ -110,6 +113,7 @@ class Cells:
     def __init__(self, table: Table, kept: Ints, match_case: bool) -> None:
         self.table, self.kept, self.match_case = table, kept, match_case
         self.notes: list[str] = []
+        self.merged: set[int] = set()  # columns with several spellings of one value
         self._numbers: dict[int, Array] = {}
         self._plain: dict[int, Column] = {}
 
@@ -184,6 +188,7 @@ class Cells:
             return column
         column, note = merge_spellings(column)
         if note:
+            self.merged.add(index)
             self.notes.append(f"in {quoted(self.table.names[index])}, {note}")
         return column
 

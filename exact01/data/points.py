@@ -10,15 +10,19 @@ from exact01.base.errors import InputError
 from exact01.base.matrix import ExactMatrix
 from exact01.base.scalars import CellError
 from exact01.base.text import quoted
+from exact01.data.marks import has_commas, plain_numbers
 from exact01.data.table import Table
 
 
 def coordinates(table: Table) -> tuple[ExactMatrix, tuple[str, ...]]:
     """Every column but the row names, as exact numbers, with its name."""
+    texts = {index: table.columns[index] for index in range(table.has_row_names, len(table.names))}
+    if table.dialect.decimal_comma or any(map(has_commas, texts.values())):
+        texts = plain_numbers(texts, table.dialect.decimal_comma, table.place)[0]
     columns = []
-    for index in range(table.has_row_names, len(table.names)):
+    for index, cells in texts.items():
         try:
-            columns.append(decimal_column(table.columns[index], ratios=True))
+            columns.append(decimal_column(cells, ratios=True))
         except CellError as error:
             raise InputError(f"{table.place(error.row, index)}: {error}") from None
     return stack_columns(columns, len(table)), table.names[table.has_row_names :]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -46,8 +47,8 @@ class Basis(ABC):
 class Polynomial(Basis):
     """Every product of 1 to `degree` features, without rounding.
 
-    >>> Polynomial(2).names(["a", "b"])
-    ('a', 'b', 'a^2', 'a*b', 'b^2')
+    >>> Polynomial(2).names(["a", "sex=m"])
+    ('a', 'sex=m', 'a^2', 'a*(sex=m)', '(sex=m)^2')
     """
 
     degree: int
@@ -57,12 +58,12 @@ class Polynomial(Basis):
         return [factors for size in sizes for factors in combinations_with_replacement(range(d), size)]
 
     def names(self, inputs: Sequence[str]) -> tuple[str, ...]:
-        return distinct_names(
-            [
-                "*".join(inputs[j] + f"^{power}" * (power > 1) for j, power in Counter(factors).items())
-                for factors in self._products(len(inputs))
-            ]
-        )
+        atoms = [name if re.fullmatch(r"[\w.]+", name) else f"({name})" for name in inputs]
+        products = [
+            "*".join(atoms[j] + f"^{power}" * (power > 1) for j, power in Counter(factors).items())
+            for factors in self._products(len(inputs))[len(inputs) :]
+        ]
+        return distinct_names([*inputs, *products])
 
     def apply(self, features: ExactMatrix) -> ExactMatrix:
         n, d = features.shape

@@ -46,6 +46,8 @@ def solve_argmax(run: Run, data: MulticlassSet) -> ModelResult:
     if len(data.classes) == 1:
         only = _classifier(data, [(Fraction(0),) * (len(data.feature_names) + 1)])
         return _result(run, data, only, 0, engine="argmax")
+    if len(data.classes) == 2:
+        return _solve_pair(run, data)
     merged, intercept = data.merged(), run.options.fit_intercept
     points = Rows.from_points(merged.features, intercept)
     kept = np.arange(len(points)) if intercept else np.flatnonzero((points.integers() != 0).any(axis=1))
@@ -58,6 +60,11 @@ def solve_argmax(run: Run, data: MulticlassSet) -> ModelResult:
     comparisons = Comparisons(points.take(kept), merged.codes[kept], len(data.classes))
     search = ArgmaxSearch(run, comparisons, merged.weights[kept])
 
+    if intercept:  # the largest class everywhere, in case time runs out at once
+        scores = np.zeros((len(data.classes), points.width), np.int64)
+        scores[np.bincount(merged.codes, merged.weights).argmax(), -1] = 1
+        search.offer(tuple((scores[1:] - scores[0]).ravel().tolist()))
+
     def lower() -> int:
         return max(floor, (forced + search.lower) * unit)
 
@@ -67,6 +74,15 @@ def solve_argmax(run: Run, data: MulticlassSet) -> ModelResult:
     terms = comparisons.polished(search.best, run.polishing())
     classifier = _classifier(data, terms if intercept else [(*row, Fraction(0)) for row in terms])
     return _result(run, data, classifier, lower(), engine="argmax")
+
+
+def _solve_pair(run: Run, data: MulticlassSet) -> ModelResult:
+    """Two scores matter only by their difference, which is the plain linear problem."""
+    result = solve_dataset(data.against_rest(1), replace(run.options, time_limit=run.remaining))
+    run.limits.stopped |= result.status == "interrupted"
+    terms = (*result.classifier.weights, result.classifier.intercept)
+    classifier = _classifier(data, [(Fraction(0),) * len(terms), terms])
+    return _result(run, data, classifier, int(result.lower_bound / data.weight_unit), engine=result.engine)
 
 
 def solve_against_rest(run: Run, data: MulticlassSet) -> ModelResult:

@@ -77,9 +77,7 @@ def _two_classes(run: Run, dataset: Dataset, model: Model) -> ModelResult:
         result = replace(solve_integers(run, dataset, sizes, signs, model.integer_weights), is_table=True)
         words.append(f"whole weights from -{model.integer_weights} to {model.integer_weights}")
     if model.max_features is not None:
-        words.append(
-            f"at most {model.max_features} of {counted(d, 'term' if model.has_basis else 'feature')}"
-        )
+        words.append(f"at most {sizes[-1]} of {counted(d, 'term' if model.has_basis else 'feature')}")
     if held := [
         f"{name} {'>=' if sign > 0 else '<='} 0" for name, sign in zip(names, signs, strict=True) if sign
     ]:

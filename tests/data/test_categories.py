@@ -2,7 +2,7 @@ import pytest
 
 from exact01 import InputError
 from exact01.data.dialect import Dialect
-from exact01.data.reader import held_out_set, read_table, training_set
+from exact01.data.reader import held_out_set, read_dataset, read_table, training_set
 from exact01.data.selection import Selection
 from tests.tables import cells
 
@@ -110,3 +110,7 @@ def test_held_out_rows_take_the_training_categories(read, write):
     ]
     with pytest.raises(InputError, match=r"row 2.*the category 'pink' did not occur in training"):
         held_out_set(read_table(write("x,label\nred,0\npink,1\n")), training)
+
+
+def test_mixed_capitals_do_not_swap_the_classes(write):
+    assert read_dataset(write("x,y\n1,Yes\n2,no\n3,yes\n4,Yes\n")).classes == ("no", "Yes")

@@ -4,7 +4,8 @@ import pytest
 
 from exact01 import InputError
 from exact01.data.dialect import Dialect
-from exact01.data.reader import read_dataset
+from exact01.data.points import coordinates
+from exact01.data.reader import read_dataset, read_table
 from tests.tables import cells, true_weights
 
 
@@ -61,3 +62,8 @@ def test_labels_and_weights_have_decimal_commas_too(write):
 @pytest.mark.parametrize("cells", ["1,234.5 1,000,000", "1.234,5 1.000.000"])
 def test_a_column_that_is_all_grouped_holds_numbers(read, cells):
     assert read(cells) == [Fraction("1234.5"), 10**6]
+
+
+def test_points_may_have_decimal_commas(write):
+    points, _ = coordinates(read_table(write("a;b\n1,5;2\n1/3;0,25\n")))
+    assert cells(points) == [[Fraction(3, 2), 2], [Fraction(1, 3), Fraction(1, 4)]]

@@ -91,3 +91,7 @@ def test_argmax_on_a_polynomial_basis():
     result = solve(X, y, multiclass=True, degree=2)
     assert result.errors == argmax_errors([monomials(x, 2) for x in X], y, [1] * 7, True)
     assert result.errors == (result.classifier.predict(X) != y).sum() < solve(X, y, multiclass=True).errors
+
+
+def test_with_no_time_the_largest_class_is_predicted():
+    assert solve(range(9), [0, 1, 1, 1, 2, 1, 1, 0, 1], multiclass="argmax", time_limit=0).errors <= 3
