@@ -6,7 +6,7 @@ import numpy as np
 
 from exact01.base.arrays import Array, Floats
 from exact01.base.jit import kernel
-from exact01.base.schedule import WORK_PER_SECOND, Task
+from exact01.base.schedule import SOLO_WORK, WORK_PER_SECOND, Task
 from exact01.exact.margin import widest_margin
 from exact01.linear.engine import Job
 
@@ -130,4 +130,5 @@ class LineSearch:
         def share(work: int) -> float:
             return 0.02 + 0.2 / (1 + 20 * work / WORK_PER_SECOND)
 
-        return [] if thread else [Task(self._steps(), share)]
+        # A search of a few milliseconds finds its own optimum sooner than more lines would.
+        return [] if thread else [Task(self._steps(), share, served=4 * SOLO_WORK)]

@@ -32,7 +32,7 @@ SIDES, UPPER = (1 << MAX_ROUND) - 1, 1 << MAX_ROUND
 PARENT_AT = MAX_ROUND + 1
 WRONG_AT = PARENT_AT + (MAX_LIVE - 1).bit_length()
 # A box is nearly closed if it lacks less than one part in this many of the level's undecided weight.
-NEARLY = 12
+NEARLY = 10
 
 
 @inlined

@@ -18,7 +18,7 @@ WEIGHT_SUM = 2**24
 STALLED = 0.65
 ROWS_PER_STEP = 2_000_000
 # The real search's work for each box that it halves, and for each of its undecided rows.
-BOX_WORK, ROW_WORK = 8, 0.17
+BOX_WORK, ROW_WORK = 3, 0.07
 
 
 class Survey(NamedTuple):
