@@ -10,7 +10,9 @@ from exact01.linear.sweep import Sweeps
 # Outlooks are rough, so one within this factor of the best counts as equal to it.
 DOUBT = 100
 # What an engine with a hopeless outlook keeps of its shares, so that it can still disprove that outlook.
-LEAST_FAVOUR, LEAST_BOUND_FAVOUR = 0.005, 0.03
+LEAST_FAVOUR = 0.005
+# The same when only the bound counts, and for a first engine whose rival has proved less than it has.
+LEAST_BOUND_FAVOUR, UNBEATEN_FAVOUR = 0.03, 0.1
 # A proof is called out of reach after the first amount of work, if it looks like needing the second.
 PATIENCE, REACH = 3 * WORK_PER_SECOND // 2, 24 * 3600 * WORK_PER_SECOND
 
@@ -43,15 +45,15 @@ class Race:
     def _favour(self, entrant: Entrant) -> float:
         engine = entrant.engine
         reached = engine.climbed[-1][0]
-        # The engine that starts first is not judged until it has given a bound and a rival has beaten that.
-        unbeaten = not reached or all(each.engine.climbed[-1][0] <= reached for each in self.entrants)
-        if entrant.sure or (unbeaten and not entrant.delay):
+        # The engine that starts first is not judged until it has given a bound.
+        if entrant.sure or not (entrant.delay or reached):
             return 1.0
         if self.out_of_reach:
             # The bound is all that will come, so back each engine by how near it is to the best one.
             return max(LEAST_BOUND_FAVOUR, min(1.0, reached / max(1, engine.job.bounds.lower)) ** 4)
         lag = max(0.0, engine.outlook() - self._best_outlook())
-        return max(LEAST_FAVOUR, min(1.0, DOUBT * math.exp(-lag)))
+        unbeaten = not entrant.delay and all(each.engine.climbed[-1][0] <= reached for each in self.entrants)
+        return max(UNBEATEN_FAVOUR if unbeaten else LEAST_FAVOUR, min(1.0, DOUBT * math.exp(-lag)))
 
     def _handicapped(self, entrant: Entrant, task: Task) -> Task:
         def share(work: int) -> float:
@@ -59,7 +61,9 @@ class Race:
             claim, favour = task.share(work), self._favour(entrant)
             if favour < 1 and not self.out_of_reach:
                 claim = 1.0  # only its ladder can correct an outsider's outlook, so that is not held back
-            return claim * favour * entrant.pace
+            # Scaled so that the favourite keeps its own shares beside those of the local searches.
+            top = max(self._favour(each) * each.pace for each in self.entrants)
+            return claim * favour * entrant.pace / top
 
         return Task(task.steps, share, task.served + entrant.delay)
 

@@ -164,7 +164,9 @@ class Sweeps(Generic[Unit]):
         allowed = self.job.limits.seconds * WORK_PER_SECOND
         if self.forecast() > 10 * allowed:
             return 4.0
-        return 1.0 if self.forecast() > 50 * work or work > allowed / 2 else 0.1
+        if self.forecast() > 50 * work or work > allowed / 2:
+            return 1.0
+        return 0.4 if self.forecast() > allowed / 4 else 0.1
 
     def tasks(self, thread: int) -> list[Task]:
         head_start = min(5 * SOLO_WORK, self.job.limits.seconds * WORK_PER_SECOND / 5)
