@@ -71,7 +71,8 @@ def report(records: Sequence[Record], targets: dict[str, bool]) -> int:
     """Print the machine, the figures and each target. The exit status is 1 if one was missed."""
     packages = ", ".join(f"{name} {version(name)}" for name in ("exact01", "numba", "numpy"))
     print(f"{_processor()}, {os.cpu_count()} cores; Python {platform.python_version()}, {packages}\n")
-    print(table_text(records, list(records[0])))
+    if records:
+        print(table_text(records, list(records[0])))
     for target, met in targets.items():
         print(f"{'met   ' if met else 'MISSED'}  {target}")
     return 0 if all(targets.values()) else 1

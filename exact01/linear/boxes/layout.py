@@ -67,7 +67,8 @@ STATE = _record(
     "found",  # whether `best` is new, in which case its wrong weight is at most `cutoff`
     "known",  # length of `Learnt.usable`
     "work",
-    "boxes",
+    "boxes",  # weighed so far
+    "rows",  # in all the halvings so far
 )
 
 

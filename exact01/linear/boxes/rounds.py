@@ -167,6 +167,7 @@ def make_round(stack: Stack, index: int) -> None:
     level.work += work
     state.work += work
     state.boxes += 2 * halvings
+    state.rows += halvings * level.count
 
 
 @inlined
