@@ -1,0 +1,88 @@
+"""The rate of the box kernel, beside what the vector unit can do on rows that lie in its first cache.
+
+A cut halves one box: it weighs every undecided row in both halves. "Bare" is that arithmetic alone, and
+"ceiling" is one 16-bit subtraction, from memory to memory, for each row.
+"""
+
+import sys
+import time
+from collections import deque
+from functools import partial
+from itertools import takewhile
+
+import harness
+import numba
+import numpy as np
+
+from exact01.base.limits import Limits
+from exact01.data.arrays import dataset_from_arrays
+from exact01.exact.bases import condition
+from exact01.linear.bounds import Bounds
+from exact01.linear.boxes import lanes
+from exact01.linear.boxes.frame import Frame
+from exact01.linear.boxes.lemmas import Lemmas
+from exact01.linear.boxes.search import Goal, search_box
+from exact01.linear.boxes.shape import QUICK, turn_towards
+from exact01.linear.boxes.walker import Box, Walker
+from exact01.linear.engine import Job
+from exact01.linear.lines import LineSearch
+from exact01.linear.presolve import presolve
+
+SETS = ("bupa", "pima")
+SECONDS = 3
+ROWS, PASSES = 1024, 200_000
+
+
+@numba.njit
+def subtract_rows(space):
+    for turn in range(PASSES):
+        source, target = (turn & 1) * ROWS, (1 - (turn & 1)) * ROWS
+        for at in range(0, ROWS, lanes.WIDTH):
+            top = lanes.subtract(lanes.load(space, source + at), lanes.load(space, 2 * ROWS + at))
+            lanes.store(space, target + at, top)
+
+
+@numba.njit
+def cut_rows(space):
+    low = high = lanes.splat(0)
+    for turn in range(PASSES):
+        source, target = (turn & 1) * ROWS, (1 - (turn & 1)) * ROWS
+        for at in range(0, ROWS, lanes.WIDTH):
+            top = lanes.subtract(lanes.load(space, source + at), lanes.load(space, 2 * ROWS + at))
+            weights = lanes.load(space, 3 * ROWS + at)
+            low = lanes.add_where_at_most(low, weights, top, lanes.load(space, 4 * ROWS + at))
+            high = lanes.add_where_at_most(high, weights, top, lanes.load(space, 5 * ROWS + at))
+            lanes.store(space, target + at, top)
+    return lanes.capped_totals(low, high)
+
+
+def picoseconds_a_row(loop, repeats: int) -> float:
+    space = np.ones(7 * ROWS, np.int16)
+    space = space[-space.ctypes.data % 64 // 2 :]
+    loop(space)
+    return 1e12 * harness.timed(partial(loop, space), repeats)[1] / (ROWS * PASSES)
+
+
+def search_rates(name: str) -> dict:
+    """The bare search, without heuristics or threads, for up to SECONDS."""
+    bounds = Bounds(presolve(dataset_from_arrays(*harness.instance_arrays(name)), True).problem)
+    job = Job(bounds, condition(bounds.problem.rows, Limits()), Limits(), seed=0)
+    lines = LineSearch(job)
+    frame = Frame.of(job.conditioned, turn_towards(lines.white, lines.weights, lines.point, QUICK))
+    walker = Walker(frame, np.arange(len(lines.white)), Lemmas(bounds.problem))
+    start, goal = time.perf_counter(), Goal(bounds, bounds.upper)
+    for face in Box.faces(job.conditioned.rows.width):
+        deque(takewhile(lambda _: time.perf_counter() < start + SECONDS, search_box(walker, face, goal, Limits())), 0)
+    seconds, boxes, rows = time.perf_counter() - start, int(walker.state["boxes"]), int(walker.state["rows"])
+    return {"name": name, "million_boxes_a_second": boxes / seconds / 1e6, "rows_a_cut": 2 * rows // boxes, "ps_a_row_a_cut": 1e12 * seconds / rows}
+
+
+def main() -> int:
+    repeats = harness.make_parser(__doc__).parse_args().repeats
+    harness.warm_up()
+    limits = {"bare_ps": picoseconds_a_row(cut_rows, repeats), "ceiling_ps": picoseconds_a_row(subtract_rows, repeats)}
+    return harness.report([search_rates(name) | limits for name in SETS], {})
+
+
+if __name__ == "__main__":
+    sys.exit(main())
