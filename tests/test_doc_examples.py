@@ -30,7 +30,7 @@ def test_python_examples(name, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "name", ["cli.md", "data.md", "classes.md", "theory.md", "models.md", "saved-models.md"]
+    "name", ["cli.md", "data.md", "engines.md", "classes.md", "theory.md", "models.md", "saved-models.md"]
 )
 def test_console_examples(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
