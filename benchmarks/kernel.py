@@ -72,15 +72,28 @@ def search_rates(name: str) -> dict:
     walker = Walker(frame, np.arange(len(lines.white)), Lemmas(bounds.problem))
     start, goal = time.perf_counter(), Goal(bounds, bounds.upper)
     for face in Box.faces(job.conditioned.rows.width):
-        deque(takewhile(lambda _: time.perf_counter() < start + SECONDS, search_box(walker, face, goal, Limits())), 0)
+        deque(
+            takewhile(
+                lambda _: time.perf_counter() < start + SECONDS, search_box(walker, face, goal, Limits())
+            ),
+            0,
+        )
     seconds, boxes, rows = time.perf_counter() - start, int(walker.state["boxes"]), int(walker.state["rows"])
-    return {"name": name, "million_boxes_a_second": boxes / seconds / 1e6, "rows_a_cut": 2 * rows // boxes, "ps_a_row_a_cut": 1e12 * seconds / rows}
+    return {
+        "name": name,
+        "million_boxes_a_second": boxes / seconds / 1e6,
+        "rows_a_cut": 2 * rows // boxes,
+        "ps_a_row_a_cut": 1e12 * seconds / rows,
+    }
 
 
 def main() -> int:
     repeats = harness.make_parser(__doc__).parse_args().repeats
     harness.warm_up()
-    limits = {"bare_ps": picoseconds_a_row(cut_rows, repeats), "ceiling_ps": picoseconds_a_row(subtract_rows, repeats)}
+    limits = {
+        "bare_ps": picoseconds_a_row(cut_rows, repeats),
+        "ceiling_ps": picoseconds_a_row(subtract_rows, repeats),
+    }
     return harness.report([search_rates(name) | limits for name in SETS], {})
 
 

@@ -89,7 +89,9 @@ def draw(path: Path, results: dict[str, Proofs], limit: float) -> None:
             axes.grid(False)
         panels[0].set_ylabel("rows")
         figure.colorbar(image, ax=panels, label="seconds to a proof, on one thread")
-        figure.supxlabel(f"A star marks the fastest of the three. Blank: no proof within {limit:g} s.", size=10)
+        figure.supxlabel(
+            f"A star marks the fastest of the three. Blank: no proof within {limit:g} s.", size=10
+        )
 
 
 def main() -> int:
@@ -109,7 +111,9 @@ def main() -> int:
         if (n, d) in ours and ours[n, d][0] != errors
     ]
     records = [{"solver": name, "proved": len(proofs)} for name, proofs in results.items()]
-    return harness.report(records, {f"all find the same optima{harness.exceptions(differing)}": not differing})
+    return harness.report(
+        records, {f"all find the same optima{harness.exceptions(differing)}": not differing}
+    )
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from exact01.linear.boxes.frame import Frame
 from exact01.linear.boxes.lemmas import Lemmas
 from exact01.linear.boxes.refit import fitted_turns, least_work
 from exact01.linear.boxes.search import Goal, search_box
-from exact01.linear.boxes.shape import QUICK, THOROUGH, Recipe, turn_towards
+from exact01.linear.boxes.shape import THOROUGH, Recipe, first_recipe, staggered, turn_towards
 from exact01.linear.boxes.walker import Box, Walker
 from exact01.linear.engine import Job
 from exact01.linear.lines import LineSearch
@@ -51,7 +51,7 @@ class Boxes(Sweeps[Box]):
 
     def __init__(self, job: Job, lines: LineSearch) -> None:
         self.job, self._lines, self._lemmas = job, lines, Lemmas(job.bounds.problem, spool=job.spool)
-        self._turn = self._turn_by(QUICK)
+        self._turn = self._turn_by(first_recipe(job.conditioned.white))
         self._surveyed = 0.0  # the main sweep's work, as a survey puts it
         faces = Box.faces(job.conditioned.rows.width)
         super().__init__(job, NAME, faces, self._searcher_in(self._turn), max(1, job.bounds.upper // 8))
@@ -60,7 +60,7 @@ class Boxes(Sweeps[Box]):
         return turn_towards(self.job.conditioned.white, self._lines.weights, self._lines.point, recipe)
 
     def _searcher_in(self, turn: Floats) -> Callable[[], _Searcher]:
-        return partial(_Searcher, self.job, Frame.of(self.job.conditioned, turn), self._lemmas)
+        return partial(_Searcher, self.job, Frame.of(self.job.conditioned, staggered(turn)), self._lemmas)
 
     @property
     def _is_tied(self) -> bool:

@@ -21,7 +21,7 @@ from exact01.linear.boxes import layout, ties
 from exact01.linear.boxes.frame import Frame
 from exact01.linear.boxes.lemmas import Lemma, Lemmas
 from exact01.linear.boxes.removal import least_removal
-from exact01.linear.boxes.shape import QUICK, turn_towards
+from exact01.linear.boxes.shape import first_recipe, staggered, turn_towards
 from exact01.linear.boxes.walker import Box, Walker
 from exact01.linear.engine import Job
 from exact01.linear.lines import LineSearch
@@ -83,7 +83,7 @@ def _solve(
         turn = None
         if len(names) > SHAPED_ROWS:
             lines = LineSearch(Job(bounds, conditioned, limits, seed=0))
-            turn = turn_towards(conditioned.white, lines.weights, lines.point, QUICK)
+            turn = staggered(turn_towards(lines.white, lines.weights, lines.point, first_recipe(lines.white)))
             yield 2 * TIE_WORK
         walker = Walker(Frame.of(conditioned, turn), names, lemmas)
         tree = record = walker.new_record()

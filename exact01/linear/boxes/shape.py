@@ -22,6 +22,8 @@ class Recipe(NamedTuple):
 
 
 QUICK = Recipe(0.3, 3, 0.005, 0)
+# For problems that take about as long to solve as a frame takes to make.
+ROUGH = Recipe(0.3, 1, 0.005, 0)
 # Which of these is best varies several-fold on discrete data, so long searches try them all.
 THOROUGH = (
     Recipe(0.3, 10, 0.002, 0),
@@ -29,6 +31,10 @@ THOROUGH = (
     Recipe(0.5, 1, 0.02, 40),
     Recipe(0.2, 10, 0.002, 20),
 )
+
+
+def first_recipe(rows: Floats) -> Recipe:
+    return ROUGH if rows.shape[1] <= 5 and rows.size < 5000 else QUICK
 
 
 def _pull(scores: Floats, sizes: Floats, weights: Floats, near: float) -> Floats:
@@ -65,3 +71,9 @@ def turn_towards(white: Floats, weights: Floats, point: Floats, recipe: Recipe) 
     distances = np.abs(scores) / _lengths(across)
     typical = np.partition(distances, len(rows) // 2)[len(rows) // 2] * np.sqrt(free)
     return np.column_stack([point / np.clip(typical, 1e-3, 1e3), others])
+
+
+def staggered(turn: Floats) -> Floats:
+    """Lengthen the axes that are halved first, so that every box has the same nearly even shape."""
+    free = len(turn) - 1
+    return turn * np.append(1, 2 ** (-np.arange(free) / free + 0.2))
