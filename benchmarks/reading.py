@@ -22,7 +22,10 @@ FORMS = {
     "17-digits-quoted-labels.csv": '{:.17g},{:.17g},{:.17g},"class {}"\n',
     "17-digits-aligned.txt": "{:24.17g} {:24.17g} {:24.17g} {}\n",
     "17-digits-decimal-commas.csv": "{:.17g};{:.17g};{:.17g};{}\n",
+    "17-digits.arff": "{:.17g},{:.17g},{:.17g},{}\n",
+    "17-digits.libsvm": "{3} 1:{0:.17g} 2:{1:.17g} 3:{2:.17g}\n",
 }
+ARFF_HEADER = "@relation r\n" + "".join(f"@attribute {name} real\n" for name in "abcy") + "@data\n"
 
 
 def main() -> int:
@@ -35,6 +38,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         for name in args.forms:
             text = "".join(map(FORMS[name].format, *X.T.tolist(), y.astype(int).tolist()))
+            text = ARFF_HEADER * name.endswith(".arff") + text
             content = (text.replace(".", ",") if "commas" in name else text).encode()
             path = Path(folder, name)
             path.write_bytes(gzip.compress(content, 1) if name.endswith(".gz") else content)

@@ -11,10 +11,11 @@ from exact01.base.errors import InputError
 from exact01.base.names import distinct_names
 from exact01.base.scalars import MISSING_WORDS, exact_number
 from exact01.base.text import listed, quoted
+from exact01.data.delimited import add_plain_rows, blocks
 from exact01.data.dialect import Dialect
 from exact01.data.grid import Grid
 from exact01.data.header import looks_numeric
-from exact01.data.records import Record
+from exact01.data.records import Record, Syntax
 from exact01.data.table import Table
 
 IS_ARFF = re.compile(rb"(?i)(?:[%#][^\n]*+\n|\s)*+@(relation|attribute)\s")
@@ -34,12 +35,12 @@ class Attribute(NamedTuple):
 
 
 def read_arff(content: bytes, name: str, dialect: Dialect, notes: tuple[str, ...]) -> Table:
-    stream = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="\n")
-    stripped = ((number, text.strip()) for number, text in enumerate(stream, 1))
-    lines = ((number, text) for number, text in stripped if text and not text.startswith("%"))
-    attributes, lists = _read_header(lines, name)
+    attributes, lists, data_line = _read_header(_lines(content, 0), name)
     grid = Grid(name, len(attributes), "the header declares")
-    grid.add_records(_records(lines, attributes, name))
+    for _, block, above in blocks(content, data_line):
+        is_plain = len(attributes) > 1 and not any(mark in block for mark in b"'\"{}<")
+        if not (is_plain and add_plain_rows(grid, block, Syntax(","), above)):
+            grid.add_records(_records(_lines(block, above), attributes, name))
     columns, line_numbers = grid.finish()
 
     titles = [attribute.name for attribute in attributes]
@@ -72,14 +73,23 @@ def read_arff(content: bytes, name: str, dialect: Dialect, notes: tuple[str, ...
     return table
 
 
-def _read_header(lines: Iterator[tuple[int, str]], name: str) -> tuple[list[Attribute], dict[str, list[str]]]:
+def _lines(content: bytes, above: int) -> Iterator[tuple[int, str]]:
+    stream = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="\n")
+    stripped = ((number, text.strip()) for number, text in enumerate(stream, above + 1))
+    return ((number, text) for number, text in stripped if text and not text.startswith("%"))
+
+
+def _read_header(
+    lines: Iterator[tuple[int, str]], name: str
+) -> tuple[list[Attribute], dict[str, list[str]], int]:
+    """The attributes, KEEL's lists of inputs and outputs, and the line of `@data`."""
     attributes: list[Attribute] = []
     lists: dict[str, list[str]] = {}
     for number, text in lines:
         place, (word, *rest) = f"{name}, line {number}", text.split(None, 1)
         keyword = word.lower()
         if keyword == "@data" and attributes:
-            return attributes, lists
+            return attributes, lists, number
         if keyword in ("@input", "@inputs", "@output", "@outputs"):
             lists[keyword.strip("@s")] = _values("".join(rest), place)
         elif found := ATTRIBUTE.match(text):

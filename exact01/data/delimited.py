@@ -95,20 +95,32 @@ def _commented_header(sample: list[Record], splitter: Splitter) -> list[Record]:
 
 def _add_rest(grid: Grid, splitter: Splitter, content: bytes, lines_read: int) -> None:
     """The rows below the sample, a block at a time."""
+    for begin, block, above in blocks(content, lines_read):
+        if not add_plain_rows(grid, block, splitter.syntax, above):
+            is_quoted = splitter.syntax.quote.encode() in block  # such a cell may run past any block's end
+            records = splitter.records(content[begin:] if is_quoted else block, above)
+            grid.add_records(_without_comments(records, grid.width, splitter))
+            if is_quoted:
+                return
+
+
+def blocks(content: bytes, lines_above: int) -> Iterator[tuple[int, bytes, int]]:
+    """Whole lines below `lines_above`: where each block begins, its bytes, and the lines above it."""
     begin = 0
-    for _ in range(lines_read):
+    for _ in range(lines_above):
         begin = content.find(b"\n", begin) + 1 or len(content)
     while begin < len(content):
         end = content.find(b"\n", begin + BLOCK_BYTES) + 1 or len(content)
-        block = content[begin:end]
-        if cells := _plain_cells(block, splitter.syntax, grid.width):
-            is_padded = splitter.syntax.delimiter != BLANKS and _has_blanks(block, splitter.syntax.delimiter)
-            grid.add_cells(cells, np.arange(len(cells) // grid.width) + lines_read + 1, is_padded)
-        else:
-            if splitter.syntax.quote.encode() in block:
-                end, block = len(content), content[begin:]  # a quoted cell may run past the end of any block
-            grid.add_records(_without_comments(splitter.records(block, lines_read), grid.width, splitter))
-        begin, lines_read = end, lines_read + block.count(b"\n")
+        yield begin, (block := content[begin:end]), lines_above
+        begin, lines_above = end, lines_above + block.count(b"\n")
+
+
+def add_plain_rows(grid: Grid, block: bytes, syntax: Syntax, lines_above: int) -> bool:
+    """Add a block that needs no parser. False, with nothing added, for any other."""
+    if cells := _plain_cells(block, syntax, grid.width):
+        is_padded = syntax.delimiter != BLANKS and _has_blanks(block, syntax.delimiter)
+        grid.add_cells(cells, np.arange(len(cells) // grid.width) + lines_above + 1, is_padded)
+    return bool(cells)
 
 
 def _plain_cells(block: bytes, syntax: Syntax, width: int) -> list[str] | None:

@@ -5,17 +5,35 @@ from __future__ import annotations
 import io
 import re
 from collections.abc import Iterator
+from itertools import repeat
+from typing import NamedTuple
 
+import numpy as np
+from fastnumbers import try_array
+
+from exact01.base.arrays import Array, Ints
 from exact01.base.errors import InputError
 from exact01.base.text import quoted
 from exact01.data.caps import check_cells
+from exact01.data.delimited import blocks
 from exact01.data.dialect import Dialect
 from exact01.data.grid import Grid
-from exact01.data.records import SAMPLE_ROWS, Record, sample_text
+from exact01.data.records import SAMPLE_ROWS, sample_text
 from exact01.data.table import Table
 
 PAIR = re.compile(r"(\d{1,18}):(\S+)", re.ASCII)
+PLAIN_ROWS = re.compile(rb"(?:[\w.+-]++(?: ++\d{1,18}+:[\w.+-]++)*+ *+\n)++")
 ROW = re.compile(r"[^\s:,;]+(\s+qid:\d+)?(\s+\d+:[^\s:,;]+)*+", re.ASCII)
+
+
+class Pairs(NamedTuple):
+    """The rows of one block: `values[k]` stands in row `rows[k]` at index `indices[k]`."""
+
+    lines: Ints
+    labels: Array
+    rows: Ints
+    indices: Ints
+    values: Array
 
 
 def is_libsvm(content: bytes) -> bool:
@@ -31,23 +49,20 @@ def is_libsvm(content: bytes) -> bool:
 
 def read_libsvm(content: bytes, name: str, dialect: Dialect, notes: tuple[str, ...]) -> Table:
     """Index i becomes the column `xi`, and the label comes last."""
-    rows, first, last = 0, 1, 0
+    rows, first, last, parts = 0, 1, 0, []
     # The size is checked before any zero is filled in.
-    for number, text in _lines(content):
-        indices = _pairs(text, name, number)
-        rows, first, last = rows + 1, min([first, *indices]), max([last, *indices])
-        check_cells(rows, last - first + 2, f"{name}, up to line {number},")
+    for _, block, above in blocks(content, 0):
+        parts.append(part := _plain_pairs(block, above) or _checked_pairs(block, above, name))
+        rows += len(part.lines)
+        first, last = int(part.indices.min(initial=first)), int(part.indices.max(initial=last))
+        check_cells(rows, last - first + 2, f"{name}, up to line {part.lines.max(initial=above)},")
     width = last - first + 1
-
-    def records() -> Iterator[Record]:
-        for number, text in _lines(content):
-            cells = ["0"] * width + text.split(None, 1)[:1]
-            for index, value in _pairs(text, name, number).items():
-                cells[index - first] = value
-            yield number, cells
-
     grid = Grid(name, width + 1, "the largest index makes")
-    grid.add_records(records())
+    while parts:
+        part = parts.pop(0)
+        cells = np.full((len(part.lines), width + 1), "0", object)
+        cells[part.rows, part.indices - first], cells[:, -1] = part.values, part.labels
+        grid.add_cells(cells.ravel().tolist(), part.lines, is_padded=False)
     columns, lines = grid.finish()
     return Table(
         name,
@@ -62,9 +77,37 @@ def read_libsvm(content: bytes, name: str, dialect: Dialect, notes: tuple[str, .
     )
 
 
-def _lines(content: bytes) -> Iterator[tuple[int, str]]:
+def _plain_pairs(block: bytes, above: int) -> Pairs | None:
+    """None unless every line is a label and pairs with rising indices."""
+    block = block.removesuffix(b"\n") + b"\n"
+    if not PLAIN_ROWS.fullmatch(block):
+        return None
+    text = block.decode()
+    counts = np.array(list(map(str.count, text.splitlines(), repeat(":"))), np.int64)
+    words = np.array(text.replace(":", " ").split(), object)
+    starts = np.cumsum(2 * counts + 1) - 2 * counts - 1
+    items = np.delete(words, starts)
+    rows, indices = np.repeat(np.arange(len(counts)), counts), try_array(items[::2].tolist(), dtype=np.int64)
+    if ((np.diff(indices) <= 0) & (np.diff(rows) == 0)).any():
+        return None
+    return Pairs(np.arange(len(counts)) + above + 1, words[starts], rows, indices, items[1::2].copy())
+
+
+def _checked_pairs(block: bytes, above: int, name: str) -> Pairs:
+    lines = list(_lines(block, above))
+    pairs = [_pairs(text, name, number) for number, text in lines]
+    return Pairs(
+        np.array([number for number, _ in lines], np.int64),
+        np.array([text.split(None, 1)[0] for _, text in lines], object),
+        np.array([row for row, found in enumerate(pairs) for _ in found], np.int64),
+        np.array([index for found in pairs for index in found], np.int64),
+        np.array([value for found in pairs for value in found.values()], object),
+    )
+
+
+def _lines(content: bytes, above: int = 0) -> Iterator[tuple[int, str]]:
     stream = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="\n")
-    for number, text in enumerate(stream, 1):
+    for number, text in enumerate(stream, above + 1):
         if row := text.partition("#")[0].strip():
             yield number, row
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -14,7 +16,7 @@ from exact01.base.dataset import Dataset
 from exact01.base.limits import OutOfTime
 from exact01.base.signs import scaled_floats
 from exact01.data.multiclass import MulticlassSet
-from exact01.exact.rows import dyadic_integers
+from exact01.exact.rows import Direction, dyadic_integers
 from exact01.linear.bounds import Bounds
 from exact01.linear.presolve import presolve
 from exact01.models.bases import SigmoidUnits
@@ -28,8 +30,14 @@ OUTPUT_STEPS = 60
 SHARPNESS = 6.0
 
 
+class Round(NamedTuple):
+    errors: int
+    units: SigmoidUnits
+    output: Direction
+
+
 def sigmoid_units(run: Run, data: Dataset | MulticlassSet, count: int) -> SigmoidUnits:
-    """The best layer found in half of the time that is left."""
+    """The best layer found in half of the time that is left. Its output layer becomes `run.start`."""
     deadline = run.limits.elapsed + run.remaining / 2
     shares, intercept = data.weights / data.weights.sum(), run.options.fit_intercept
 
@@ -40,13 +48,17 @@ def sigmoid_units(run: Run, data: Dataset | MulticlassSet, count: int) -> Sigmoi
 
     outputs = 1 if isinstance(data, Dataset) else len(data.classes)
     network = Network(data.features.floats, count, outputs, intercept, run.options.seed)
-    found: list[tuple[int, SigmoidUnits]] = []
+    found: list[Round] = []
     with run.stoppable():
         if isinstance(data, Dataset):
             _alternate(run, data, network, step, found)
         else:
             network.train(partial(softmax_loss, codes=data.codes, shares=shares), step, both_layers=True)
-    return min(found, key=lambda entry: entry[0])[1] if found else network.units()
+    best = min(found, key=lambda entry: entry.errors, default=None)
+    if isinstance(data, Dataset):
+        output = best.output if best else dyadic_integers(network.output[:, 0]).tolist()
+        run.start = tuple(map(Fraction, output))
+    return best.units if best else network.units()
 
 
 def _alternate(
@@ -54,7 +66,7 @@ def _alternate(
     dataset: Dataset,
     network: Network,
     step: Callable[[], None],
-    found: list[tuple[int, SigmoidUnits]],
+    found: list[Round],
 ) -> None:
     """Add each round's errors and layer to `found`, so that they outlive an interruption."""
     sides = np.where(dataset.is_positive, 1.0, -1.0)[:, None]
@@ -78,8 +90,8 @@ def _alternate(
         bounds, width = Bounds(presolved.problem), presolved.points.width
         bounds.offer(dyadic_integers(network.output[:width, 0]).tolist())
         run.attempt(bounds, OUTPUT_STEPS)
-        found.append((presolved.forced + bounds.upper, units))
-        run.standing = lambda: (dataset.true_weight(min(errors for errors, _ in found)), 0)
+        found.append(Round(presolved.forced + bounds.upper, units, bounds.best or (0,) * width))
+        run.standing = lambda: (dataset.true_weight(min(entry.errors for entry in found)), 0)
         if not bounds.upper or bounds.best is None:
             return
         output = np.append(scaled_floats(bounds.best), [0.0] * (not network.intercept))

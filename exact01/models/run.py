@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from fractions import Fraction
 
 from exact01.base.limits import Limits, OutOfTime
 from exact01.base.numbers import Exact
@@ -28,6 +29,7 @@ class Run:
     def __init__(self, options: Options) -> None:
         self.options = options
         self.standing: Callable[[], tuple[Exact | None, Exact]] = lambda: (None, 0)
+        self.start: tuple[Fraction, ...] | None = None  # an output layer to improve on
         self._told = -math.inf
         warm_up("boxes" if options.engine == "mip" else options.engine, self.note)
         self.limits = Limits(options.time_limit)

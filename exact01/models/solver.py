@@ -62,7 +62,7 @@ def as_model_result(plain: Result) -> ModelResult:
 
 def _two_classes(run: Run, dataset: Dataset, model: Model) -> ModelResult:
     if not model.is_constrained:
-        plain = solve_dataset(dataset, replace(run.options, time_limit=run.remaining))
+        plain = solve_dataset(dataset, replace(run.options, time_limit=run.remaining, start=run.start))
         run.limits.stopped |= plain.status == "interrupted"
         return replace(as_model_result(plain), status=run.status(plain.status == "optimal"))
     names = dataset.feature_names

@@ -125,3 +125,23 @@ def test_one_of_several_sheets_must_be_named(write):
 def test_cells_of_a_sheet_that_are_no_numbers(write, cell, message):
     with pytest.raises(InputError, match=message):
         read_dataset(write(workbook(data=[*ROWS, [cell, 1, True]])))
+
+
+@pytest.mark.parametrize("block_bytes", [1, 30, 1000])
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("1 01:0.5 3:2\n0\n# note\n1 3:7 2:1e1\n\n0 2:-4 \n1 qid:1 1:3", [1, 2, 4, 6, 7]),
+        (
+            "@relation r\n@attribute a real\n@attribute b real\n@attribute c real\n@attribute y {0,1}\n"
+            "@data\n0.5, 0, 2, 1\n{}\n% note\n0,1e1,7,'1'\n\n0 -4 0 0\n3,0,0,1",
+            [7, 8, 10, 12, 13],
+        ),
+    ],
+)
+def test_quick_and_careful_blocks_agree(write, monkeypatch, block_bytes, text, lines):
+    monkeypatch.setattr("exact01.data.delimited.BLOCK_BYTES", block_bytes)
+    table = read_table(write(text))
+    rows = [[0.5, 0, 2, 1], [0, 0, 0, 0], [0, 10, 7, 1], [0, -4, 0, 0], [3, 0, 0, 1]]
+    assert [list(map(float, row)) for row in zip(*table.columns, strict=True)] == rows
+    assert table.lines.tolist() == lines

@@ -144,3 +144,12 @@ def test_depth_of_special_points():
     assert halfspace_depth(frame.iloc[1][["b", "a"]], frame).count == 2
     with pytest.raises(InputError, match="1 coordinate and X has 2 columns"):
         halfspace_depth([1], frame)
+
+
+def test_ctrl_c_keeps_what_a_hidden_layer_has_learned(monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("exact01.models.run.Run.attempt", interrupt)
+    result = solve(range(31), [10 <= x < 20 or x == 28 for x in range(31)], hidden=3)
+    assert result.errors <= 1

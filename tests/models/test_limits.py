@@ -63,7 +63,11 @@ def test_ctrl_c_anywhere_gives_the_best_so_far(model, monkeypatch):
 
         result = solve(X, y, threads=1, progress=progress, **model)
         assert_honest(result, full, X, y)
-        assert result.status == "interrupted" or (fatal and result.status == "optimal")
+        parts = [*result.against_rest, *filter(None, [result.output_layer])]
+        is_finished = result.status == "optimal" or (
+            parts and all(part.status == "optimal" for part in parts)
+        )
+        assert result.status == "interrupted" or (fatal and is_finished)
 
 
 @pytest.mark.parametrize("model", MODELS, ids=str)
