@@ -97,6 +97,18 @@ def bit_size(direction: Sequence[int]) -> int:
     return max(abs(value) for value in direction).bit_length()
 
 
+def _fifteen_digits(floats: Floats) -> BigInts | None:
+    """Each row times a power of ten, if every cell is a decimal of at most 15 digits and 22 places."""
+    sizes = np.log10(np.abs(floats), where=floats != 0, out=np.zeros_like(floats))
+    places = np.clip(14 - np.floor(sizes), 0, 22).astype(np.int64)
+    powers = np.array([10**place for place in range(23)], dtype=object)
+    scales = powers.astype(float)[places]  # all exact, so the division below is correctly rounded
+    digits = np.rint(floats * scales)
+    if np.abs(digits).max() >= 1e15 or not np.array_equal(digits / scales, floats):
+        return None
+    return digits.astype(np.int64).astype(object) * powers[places.max(axis=1, keepdims=True) - places]
+
+
 def _point_integers(
     points: ExactMatrix, floats: Floats, chosen: Ints, known: dict[int, list[int]]
 ) -> BigInts:
@@ -107,6 +119,8 @@ def _point_integers(
         for scale in (1.0, 1e3, 1e6, 1e9):
             if largest * scale < 1e15 and np.array_equal(np.rint(part * scale) / scale, part):
                 return np.rint(part * scale).astype(np.int64).astype(object)
+        if len(part) > 32 and (scaled := _fifteen_digits(part)) is not None:
+            return scaled
     one = [(1, 1)] * (floats.shape[1] - points.shape[1])
     exact = [known.get(row) or clear_denominators(points.ratios(row) + one) for row in chosen.tolist()]
     if len(known) < MAX_KNOWN_ROWS:

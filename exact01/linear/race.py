@@ -15,6 +15,8 @@ LEAST_FAVOUR = 0.005
 LEAST_BOUND_FAVOUR, UNBEATEN_FAVOUR = 0.03, 0.1
 # A proof is called out of reach after the first amount of work, if it looks like needing the second.
 PATIENCE, REACH = 3 * WORK_PER_SECOND // 2, 24 * 3600 * WORK_PER_SECOND
+# Outlooks are compared again after this much work, since many steps cost less than the comparison.
+JUDGING_WORK = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -33,16 +35,11 @@ class Entrant:
 class Race:
     def __init__(self, entrants: list[Entrant]) -> None:
         self.entrants = entrants
-        self._work = 0
+        self.out_of_reach = False
+        self._judged_at = 0
+        self._favours = [1.0] * len(entrants)
 
-    def _best_outlook(self) -> float:
-        return min(entrant.engine.outlook() for entrant in self.entrants)
-
-    @property
-    def out_of_reach(self) -> bool:
-        return self._work > PATIENCE and self._best_outlook() > math.log(REACH)
-
-    def _favour(self, entrant: Entrant) -> float:
+    def _favour(self, entrant: Entrant, lag: float) -> float:
         engine = entrant.engine
         reached = engine.climbed[-1][0]
         # The engine that starts first is not judged until it has given a bound.
@@ -51,21 +48,32 @@ class Race:
         if self.out_of_reach:
             # The bound is all that will come, so back each engine by how near it is to the best one.
             return max(LEAST_BOUND_FAVOUR, min(1.0, reached / max(1, engine.job.bounds.lower)) ** 4)
-        lag = max(0.0, engine.outlook() - self._best_outlook())
         unbeaten = not entrant.delay and all(each.engine.climbed[-1][0] <= reached for each in self.entrants)
         return max(UNBEATEN_FAVOUR if unbeaten else LEAST_FAVOUR, min(1.0, DOUBT * math.exp(-lag)))
 
-    def _handicapped(self, entrant: Entrant, task: Task) -> Task:
+    def _judge(self, work: int) -> None:
+        outlooks = [entrant.engine.outlook() for entrant in self.entrants]
+        self._judged_at, best = work, min(outlooks)
+        self.out_of_reach = work > PATIENCE and best > math.log(REACH)
+        self._favours = [
+            self._favour(each, outlook - best) for each, outlook in zip(self.entrants, outlooks, strict=True)
+        ]
+
+    def _handicapped(self, place: int, task: Task) -> Task:
+        entrant = self.entrants[place]
+
         def share(work: int) -> float:
-            self._work = max(self._work, work)
-            claim, favour = task.share(work), self._favour(entrant)
-            if favour < 1 and not self.out_of_reach:
+            if work >= self._judged_at + JUDGING_WORK:
+                self._judge(work)
+            claim, favours = task.share(work), self._favours
+            if favours[place] < 1 and not self.out_of_reach:
                 claim = 1.0  # only its ladder can correct an outsider's outlook, so that is not held back
             # Scaled so that the favourite keeps its own shares beside those of the local searches.
-            top = max(self._favour(each) * each.pace for each in self.entrants)
-            return claim * favour * entrant.pace / top
+            top = max(favour * each.pace for favour, each in zip(favours, self.entrants, strict=True))
+            return claim * favours[place] * entrant.pace / top
 
         return Task(task.steps, share, task.served + entrant.delay)
 
     def tasks(self, thread: int) -> list[Task]:
-        return [self._handicapped(each, task) for each in self.entrants for task in each.engine.tasks(thread)]
+        engines = enumerate(entrant.engine for entrant in self.entrants)
+        return [self._handicapped(place, task) for place, engine in engines for task in engine.tasks(thread)]

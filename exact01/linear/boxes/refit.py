@@ -87,6 +87,8 @@ def fitted_turns(
         rows = white @ turn
         found = yield from survey(rows, weights, job.bounds.upper, population, random)
         job.bounds.offer(job.conditioned.from_white(turn @ found.best))
+        if not turns and found.work < _fit_work(white, MIN_POPULATION):
+            return Fits([turn], 1.0, found.work)
         works.append(found.work / saving)
         change, share = yield from refit(rows, weights, found)
         turn, saving = turn @ change, saving * min(1.0, share / OPTIMISM)
