@@ -97,7 +97,7 @@ class Stack(NamedTuple):
     arena: Array  # int16 lanes of all levels
     open_lemmas: Ints  # (room, 2) lemma, and the weight it still adds to the bound
     scratch: Array  # int16
-    live: Ints  # (2, 2 MAX_LIVE) two generations of a round
+    live: Ints  # (3, 2 MAX_LIVE) two generations of a round, and the weights of their halves
     stays_open: Ints  # (2^MAX_ROUND,) for each of its cells
     masks: Ints  # (2, vectors) rows that stay and rows that fall
     fallen: Ints  # rows that have just become wrong

@@ -77,18 +77,15 @@ def _measure_losses(stack: Stack, level: Any, step: int, axis: int, turn: int) -
 
 
 @inlined
-def _halve_all(stack: Stack, level: Any, step: int, live: int, enough: int) -> int:
-    """Halve a generation of `live` boxes, and return how many of the halves weigh less than `enough`."""
+def _weigh_halves(stack: Stack, level: Any, step: int, live: int, enough: int) -> None:
+    """Weigh both halves of each of a generation's `live` boxes. A weight is exact if below `enough`."""
     arena, scratch, size, odd = stack.arena, stack.scratch, padded(level.count), step & 1
-    boxes, halves = stack.live[odd], stack.live[1 - odd]
+    boxes, weighed, weights_at = stack.live[odd], stack.live[2], level.start + WEIGHT * level.stride
     low_loss, earlier_loss = 2 * odd * size, 2 * (1 - odd) * size
     parents, to = (4 + (1 - odd) * level.room) * size, (4 + odd * level.room) * size
-    weights_at, upper = level.start + WEIGHT * level.stride, UPPER | (1 << step) * (step < level.cuts)
-    kept = 0
     for place in range(live):
-        box = boxes[place]
-        origin = parents + (box >> PARENT_AT & (MAX_LIVE - 1)) * size
-        lost = earlier_loss + (box >> MAX_ROUND & 1) * size
+        origin = parents + (boxes[place] >> PARENT_AT & (MAX_LIVE - 1)) * size
+        lost = earlier_loss + (boxes[place] >> MAX_ROUND & 1) * size
         low_sums = high_sums = lanes.splat(0)
         for at in range(0, size, WIDTH):
             top = lanes.subtract(lanes.load(scratch, origin + at), lanes.load(scratch, lost + at))
@@ -98,24 +95,40 @@ def _halve_all(stack: Stack, level: Any, step: int, live: int, enough: int) -> i
             high_sums = lanes.add_where_at_most(high_sums, weights, top, high)
             lanes.store(scratch, to + at, top)
         if enough <= LANE_MAX:
-            both = lanes.capped_totals(low_sums, high_sums)
-            low_wrong, high_wrong = both & LANE_MAX, both >> 16
+            weighed[place] = lanes.capped_totals(low_sums, high_sums)
         else:
-            low_wrong, high_wrong = lanes.total(low_sums), lanes.total(high_sums)
-        half = place << PARENT_AT | box & SIDES
+            weighed[place] = lanes.total(low_sums) | lanes.total(high_sums) << 32
+        to += size
+
+
+@inlined
+def _keep_halves(stack: Stack, level: Any, step: int, live: int, enough: int) -> int:
+    """Make the next generation of the halves that weigh less than `enough`, and return their number.
+
+    This is a loop of its own because a store to a place that depends on a weight holds up later loads.
+    """
+    boxes, halves, weighed = stack.live[step & 1], stack.live[1 - (step & 1)], stack.live[2]
+    upper, bits = UPPER | (1 << step) * (step < level.cuts), 16 if enough <= LANE_MAX else 32
+    kept = 0
+    for place in range(live):
+        half = place << PARENT_AT | boxes[place] & SIDES
+        low_wrong, high_wrong = weighed[place] & ((1 << bits) - 1), weighed[place] >> bits
         # An unsigned index saves the test for counting from the end.
         halves[np.uint64(kept)] = low_wrong << WRONG_AT | half
         kept += low_wrong < enough
         halves[np.uint64(kept)] = high_wrong << WRONG_AT | half | upper
         kept += high_wrong < enough
-        to += size
     return kept
 
 
 @inlined
 def _give_up(stack: Stack, step: int, live: int, least: int) -> int:
     """Leave open every cell that holds a box with less than `least` wrong. Returns the boxes left."""
-    boxes, kept = stack.live[step & 1], 0
+    boxes, kept, any_light = stack.live[step & 1], 0, False
+    for place in range(live):
+        any_light |= boxes[place] >> WRONG_AT < least
+    if not any_light:
+        return live
     for place in range(live):
         stack.stays_open[boxes[place] & SIDES] |= boxes[place] >> WRONG_AT < least
     for place in range(live):
@@ -145,7 +158,8 @@ def make_round(stack: Stack, index: int) -> None:
     while 0 < live <= level.room and step < deepest:
         _measure_losses(stack, level, step, axis, turn)
         halvings += live
-        live = _halve_all(stack, level, step, live, enough)
+        _weigh_halves(stack, level, step, live, enough)
+        live = _keep_halves(stack, level, step, live, enough)
         step, axis = step + 1, axis + 1 if axis + 1 < free else 0
         turn += axis == first_axis
         if step == level.cuts:

@@ -66,7 +66,7 @@ def _new_stack(count: int, width: int, words: int) -> layout.Stack:
         arena=_aligned_lanes((SLOPES + free + 1) * (5 * blocks + 30) * WIDTH),
         open_lemmas=np.empty((1024, 2), dtype=np.int64),
         scratch=_aligned_lanes((4 * blocks + generation) * WIDTH),
-        live=np.empty((2, 2 * layout.MAX_LIVE), dtype=np.int64),
+        live=np.empty((3, 2 * layout.MAX_LIVE), dtype=np.int64),
         stays_open=np.zeros(1 << MAX_ROUND, dtype=np.int64),
         masks=np.empty((2, blocks), dtype=np.int64),
         fallen=np.empty(count, dtype=np.int64),
