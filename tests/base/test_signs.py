@@ -23,3 +23,18 @@ def test_signs_agree_with_fractions_where_sums_cancel_or_overflow(seed):
     direction = clear_denominators([term.as_integer_ratio() for term in (*weights, offset)])
     signs = Rows.from_points(ExactMatrix(np.array(cells)), with_one=True).signs(direction)
     assert signs.tolist() == [(score + offset > 0) - (score + offset < 0) for score in scores]
+
+
+@pytest.mark.parametrize("digits", [12, 15, 16, 17])
+@pytest.mark.parametrize("exponents", [(-3, 6), (-9, 15), (-25, 20)])
+def test_integer_rows_are_multiples_of_the_shortest_decimals(digits, exponents):
+    rng = random.Random(digits)
+    mantissas = [0, 1, 9.999999999999999, *(rng.uniform(-10, 10) for _ in range(30))]
+    cells = [
+        [float(f"{rng.choice(mantissas):.{digits - 1}f}e{rng.randrange(*exponents)}") for _ in range(3)]
+        for _ in range(60)
+    ]
+    integers = Rows.from_points(ExactMatrix(np.array(cells)), with_one=True).integers()
+    for (*whole, one), row in zip(integers.tolist(), cells, strict=True):
+        assert one > 0
+        assert [Fraction(value, one) for value in whole] == [Fraction(repr(cell)) for cell in row]

@@ -67,6 +67,7 @@ STATE = _record(
     "found",  # whether `best` is new, in which case its wrong weight is at most `cutoff`
     "known",  # length of `Learnt.usable`
     "work",
+    "width",  # of a vector; kept from the compiler, which would unroll the hot loop for its few turns
     "boxes",  # weighed so far
     "rows",  # in all the halvings so far
 )

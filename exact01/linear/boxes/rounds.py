@@ -81,19 +81,22 @@ def _weigh_halves(stack: Stack, level: Any, step: int, live: int, enough: int) -
     """Weigh both halves of each of a generation's `live` boxes. A weight is exact if below `enough`."""
     arena, scratch, size, odd = stack.arena, stack.scratch, padded(level.count), step & 1
     boxes, weighed, weights_at = stack.live[odd], stack.live[2], level.start + WEIGHT * level.stride
+    width = stack.state[0].width
     low_loss, earlier_loss = 2 * odd * size, 2 * (1 - odd) * size
     parents, to = (4 + (1 - odd) * level.room) * size, (4 + odd * level.room) * size
     for place in range(live):
         origin = parents + (boxes[place] >> PARENT_AT & (MAX_LIVE - 1)) * size
         lost = earlier_loss + (boxes[place] >> MAX_ROUND & 1) * size
         low_sums = high_sums = lanes.splat(0)
-        for at in range(0, size, WIDTH):
+        at = 0
+        while at != size:
             top = lanes.subtract(lanes.load(scratch, origin + at), lanes.load(scratch, lost + at))
             weights = lanes.load(arena, weights_at + at)
             low, high = lanes.load(scratch, low_loss + at), lanes.load(scratch, low_loss + size + at)
             low_sums = lanes.add_where_at_most(low_sums, weights, top, low)
             high_sums = lanes.add_where_at_most(high_sums, weights, top, high)
             lanes.store(scratch, to + at, top)
+            at += width
         if enough <= LANE_MAX:
             weighed[place] = lanes.capped_totals(low_sums, high_sums)
         else:

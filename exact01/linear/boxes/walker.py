@@ -88,6 +88,7 @@ class Walker:
         self._usable = np.empty((0, 2), dtype=np.int64)
         self._trail: Trail | None = None
         self.state = self._stack.state[0]
+        self.state["width"] = WIDTH
         root = self._stack.levels[0]
         root["count"], root["stride"] = len(names), -(-len(names) // WIDTH) * WIDTH
         root["reported_count"] = len(names) + 1
