@@ -56,6 +56,8 @@ def solve(
     seed: int = 0,
     certificate: str | os.PathLike[str] | None = None,
     plot: str | os.PathLike[str] | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    client: Any = None,
     progress: ProgressCallback | None = None,
     delta: float | None = None,
     chosen_from: int | None = None,
@@ -92,6 +94,8 @@ def solve(
         seed: Changes the path of the search, never the optimum.
         certificate: A file in which to write a proof of the result, for `verify` to check.
         plot: A `.png`, `.svg` or `.pdf` file in which to draw the boundary and the wrong rows.
+        checkpoint: A file in which to save the search as it goes, and from which to resume it.
+        client: A Dask `distributed.Client`, or its scheduler's address, whose workers are to search.
         progress: Called with a `Progress` as the search goes on.
         delta: Adds `risk_bound`, which fails with at most this probability. It takes no weights.
         chosen_from: For `delta`, the number of features among which those of `X` were picked.
@@ -131,6 +135,8 @@ def solve(
         threads=threads,
         seed=seed,
         certificate=certificate,
+        checkpoint=checkpoint,
+        client=client,
         progress=progress,
     )
     weighted = sample_weight is not None or class_weight is not None

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from exact01.base.arraylike import to_vector
-from exact01.base.certifying import certificate_path, refuse_certificate
+from exact01.base.certifying import output_path, refuse_certificate
 from exact01.base.dataset import Dataset
 from exact01.base.errors import InputError
 from exact01.base.progress import ProgressCallback
@@ -23,7 +23,7 @@ from exact01.base.rules import LinearClassifier
 from exact01.base.scalars import named_number, whole_between
 from exact01.base.text import counted, listed, quoted
 from exact01.data.multiclass import MulticlassSet
-from exact01.linear.options import ENGINES, SOLVERS, Options
+from exact01.linear.options import ENGINES, SOLVERS, Options, proof_beside, refuse_long_run
 
 MAX_THREADS = 1024
 MAX_SEED = 2**63 - 1
@@ -39,6 +39,8 @@ def checked_options(
     threads: int | None = None,
     seed: int = 0,
     certificate: Any = None,
+    checkpoint: Any = None,
+    client: Any = None,
     reading: Mapping[str, object] | None = None,
     progress: ProgressCallback | None = None,
     solver: Any = None,
@@ -53,16 +55,23 @@ def checked_options(
             raise InputError(f"{name} is for the engine 'mip', but the engine is {quoted(engine)}")
     if engine == "mip":
         refuse_certificate(certificate, "the engine 'mip'")
-    return replace(
+    options = replace(
         checked_limits(time_limit, threads, seed, progress),
         fit_intercept=bool(fit_intercept),
         start=None if start is None else _start(start, dataset, fit_intercept),
         engine=engine,
         solver="cbc" if solver is None else _solver(solver),
         export_model=None if export_model is None else _model_path(export_model),
-        certificate=None if certificate is None else certificate_path(certificate),
+        certificate=None if certificate is None else output_path(certificate, "certificate"),
+        checkpoint=None if checkpoint is None else output_path(checkpoint, "checkpoint"),
+        client=None if client is None else _client(client),
         reading=reading or {},
     )
+    if engine == "mip":
+        refuse_long_run(options, "the engine 'mip'")
+    if options.checkpoint and options.certificate in (options.checkpoint, proof_beside(options.checkpoint)):
+        raise InputError("the certificate would overwrite the checkpoint")
+    return options
 
 
 def checked_limits(
@@ -77,6 +86,19 @@ def checked_limits(
         seed=whole_between("seed", seed, 0, MAX_SEED),
         progress=progress,
     )
+
+
+def _client(client: Any) -> object:
+    if isinstance(client, str):
+        return client
+    # Whoever holds a Dask client has imported Dask.
+    if "distributed" not in sys.modules or not isinstance(client, sys.modules["distributed"].Client):
+        raise InputError(
+            f"client must be a distributed.Client or a scheduler's address, not {quoted(client)}"
+        )
+    if client.asynchronous or client.status != "running":
+        raise InputError("client must be connected, and not asynchronous")
+    return client
 
 
 def _solver(solver: Any) -> object:

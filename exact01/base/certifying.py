@@ -19,16 +19,16 @@ def refuse_certificate(certificate: object, model: str) -> None:
         raise InputError(f"there is no certificate for {model}; solve without asking for one")
 
 
-def certificate_path(path: Any) -> Path:
-    """A place where a certificate can be written."""
+def output_path(path: Any, kind: str) -> Path:
+    """A place where a certificate or a checkpoint can be written."""
     if not isinstance(path, str | os.PathLike) or not str(path) or "\0" in str(path) or str(path) == "-":
-        raise InputError(f"certificate must be the path of a file, not {quoted(path)}")
+        raise InputError(f"{kind} must be the path of a file, not {quoted(path)}")
     target = Path(os.path.realpath(path))
     try:
         if target.exists() and not target.is_file():
-            raise InputError(f"cannot write the certificate {path}: it is not a regular file")
+            raise InputError(f"cannot write the {kind} {path}: it is not a regular file")
         if not target.parent.is_dir():
-            raise InputError(f"cannot write the certificate {path}: there is no such folder")
+            raise InputError(f"cannot write the {kind} {path}: there is no such folder")
     except OSError as error:
-        raise InputError(f"cannot write the certificate {path}: {error.strerror}") from None
+        raise InputError(f"cannot write the {kind} {path}: {error.strerror}") from None
     return target

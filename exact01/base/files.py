@@ -19,13 +19,17 @@ def check_writable(path: str | os.PathLike[str]) -> None:
         raise InputError(f"cannot write {printable(path)}: its folder is read-only")
 
 
-def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
+def write_atomically(path: str | os.PathLike[str], content: bytes, durable: bool = False) -> None:
+    """With `durable`, a power cut too leaves either the old content or the new."""
     check_writable(path)
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".exact01-{secrets.token_hex(8)}.tmp")
     try:
         with draft.open("xb") as file:
             file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(target)
     except OSError as error:
         raise InputError(f"cannot write {printable(path)}: {error.strerror}") from None

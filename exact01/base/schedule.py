@@ -7,6 +7,7 @@ Turns go by work and not by the clock, so a run on one thread is reproducible.
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -30,6 +31,39 @@ class Task:
     steps: Iterator[int]
     share: Callable[[int], float]
     served: float = 0.0
+
+
+class Pause:
+    """Lets one thread hold all the others between two steps, where their state can be read."""
+
+    def __init__(self) -> None:
+        self.is_broken = False  # a step was cut short, so its state is not to be trusted
+        self._turnstile = threading.Lock()
+        self._busy: list[threading.Lock] = []
+
+    def guarded(self, steps: Iterator[int]) -> Iterator[int]:
+        """One thread's steps, of which none is taken while `held`."""
+        with self._turnstile:
+            self._busy.append(busy := threading.Lock())
+        while True:
+            with self._turnstile:
+                pass
+            with busy:
+                try:
+                    step = next(steps, None)
+                except BaseException as failure:
+                    self.is_broken |= not isinstance(failure, OutOfTime)
+                    raise
+            if step is None:
+                return
+            yield step
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        with self._turnstile, ExitStack() as locks:
+            for busy in self._busy:
+                locks.enter_context(busy)
+            yield
 
 
 def _take_turns(tasks: list[Task]) -> Iterator[int]:
@@ -60,6 +94,7 @@ def run_tasks(
     limits: Limits,
     is_done: Callable[[], bool],
     on_step: Callable[[], None],
+    pause: Pause | None = None,
 ) -> None:
     """Run each thread's tasks until `is_done` or the limits. `on_step` is called on this thread alone."""
     failures: list[BaseException] = []
@@ -68,9 +103,13 @@ def run_tasks(
     def must_stop() -> bool:
         return finished.is_set() or is_done() or limits.reached
 
+    def turns(number: int) -> Iterator[int]:
+        steps = _take_turns(tasks_for(number))
+        return pause.guarded(steps) if pause else steps
+
     def help_out(number: int) -> None:
         try:
-            for _ in _take_turns(tasks_for(number)):
+            for _ in turns(number):
                 if must_stop():
                     return
         except OutOfTime:
@@ -81,7 +120,7 @@ def run_tasks(
 
     helpers: list[threading.Thread] = []
     try:
-        for total in _take_turns(tasks_for(0)):
+        for total in turns(0):
             on_step()
             if must_stop():
                 break

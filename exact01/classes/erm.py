@@ -21,7 +21,7 @@ from exact01.classes.lifted import Halfspaces
 from exact01.classes.points import Points, as_points
 from exact01.classes.protocol import HypothesisClass
 from exact01.classes.work import Work
-from exact01.linear.options import Options
+from exact01.linear.options import Options, refuse_long_run
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,7 @@ def solve_class(dataset: Dataset, family: HypothesisClass, options: Options) -> 
     if not options.fit_intercept or options.start is not None or options.engine != "auto":
         raise InputError(f"the options for intercept, start and engine are for linear, not for {family.name}")
     refuse_certificate(options.certificate, f"the class {family.name}")
+    refuse_long_run(options, f"the class {family.name}")
     points, gains = labelled_points(dataset, family)
 
     def tell(step: Progress) -> None:

@@ -9,7 +9,7 @@ import time
 from decimal import Decimal
 
 from exact01.base.numbers import Exact
-from exact01.base.progress import Progress
+from exact01.base.progress import Progress, share_text
 from exact01.cli.console import note, write_aside
 
 REDRAW_SECONDS = 0.1
@@ -39,7 +39,8 @@ class LiveProgress:
 
     def _describe(self, progress: Progress) -> str:
         best = "-" if progress.errors is None else _brief(progress.errors)
-        return f"best {best}  bound {_brief(progress.lower_bound)}"
+        share = "" if progress.share_done is None else f"  {share_text(progress.share_done)}"
+        return f"best {best}  bound {_brief(progress.lower_bound)}{share}"
 
     def _draw(self, line: str) -> None:
         # A carriage return cannot take back a line that has wrapped.

@@ -11,7 +11,13 @@ from exact01.base.text import printable
 from exact01.plots.style import check_figure_path
 
 INPUTS = ("data", "test", "table", "start")
-OUTPUTS = {"certificate": "certificate", "output": "model", "plot": "plot", "export_model": "exported model"}
+OUTPUTS = {
+    "certificate": "certificate",
+    "checkpoint": "checkpoint",
+    "output": "model",
+    "plot": "plot",
+    "export_model": "exported model",
+}
 
 
 def check_outputs(args: argparse.Namespace) -> None:

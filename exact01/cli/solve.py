@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import argparse
 import json
+from contextlib import nullcontext
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+from exact01.base.interrupts import sigterm_as_ctrl_c
 from exact01.base.text import counted
 from exact01.cli.class_options import add_class_options, class_from
 from exact01.cli.console import note, warn
@@ -36,6 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a classifier to improve on: its weights and intercept, or a file from --json or --output",
     )
     add_model_options(parser)
+    group = parser.add_argument_group("long runs")
+    group.add_argument("--checkpoint", metavar="FILE", help="save the search here, and resume it from here")
+    group.add_argument("--scheduler", metavar="ADDRESS", help="search on this Dask cluster: tcp://HOST:PORT")
     group = parser.add_argument_group("output")
     group.add_argument("--output", metavar="MODEL.json", help="save the classifier, for exact01 predict")
     group.add_argument(
@@ -65,7 +70,7 @@ def run(args: argparse.Namespace) -> int:
     columns = max(len(table.names) - 1 - table.has_row_names, len(dataset.feature_names))
     model = with_named_signs(model, table.names)
     del training, table  # the text of a large file is not kept during the search
-    with LiveProgress() as progress:
+    with LiveProgress() as progress, sigterm_as_ctrl_c() if args.checkpoint else nullcontext():
         options = checked_options(
             dataset,
             fit_intercept=not args.no_intercept,
@@ -77,6 +82,8 @@ def run(args: argparse.Namespace) -> int:
             threads=args.threads,
             seed=args.seed,
             certificate=args.certificate,
+            checkpoint=args.checkpoint,
+            client=args.scheduler,
             reading=reading_options(args),
             progress=progress,
         )

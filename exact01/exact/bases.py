@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -25,6 +26,13 @@ class Conditioned:
     basis: BigInts | None  # (old width, new width); None where nothing had to change
     whitener: Floats  # `rows.floats @ whitener` has about orthogonal columns of equal length
     white: Floats  # that product, each row scaled to length 1
+
+    def digest(self) -> str:
+        """Of the basis, which is all that is exact about the change."""
+        entries = (
+            [] if self.basis is None else [[hex(entry) for entry in line] for line in self.basis.tolist()]
+        )
+        return hashlib.sha256(str(entries).encode()).hexdigest()
 
     def to_original(self, direction: Sequence[int]) -> Direction:
         return primitive(direction if self.basis is None else self.basis @ np.array(direction, dtype=object))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -40,6 +41,11 @@ class Problem:
     @property
     def hard(self) -> Bools:
         return self.weights >= self.ceiling
+
+    def digest(self) -> str:
+        """Tells whether another run has put the same data's rows in the same order."""
+        rows, weights = (self.rows.floats + 0.0).astype("<f8"), self.weights.astype("<i8")
+        return hashlib.sha256(rows.tobytes() + weights.tobytes()).hexdigest()
 
     def wrong_weight(self, direction: Sequence[int]) -> int:
         """An exact recount."""

@@ -40,6 +40,14 @@ class Race:
     def out_of_reach(self) -> bool:
         return self._work > PATIENCE and self._best_outlook() > math.log(REACH)
 
+    @property
+    def engines(self) -> list[Sweeps[Any]]:
+        return [entrant.engine for entrant in self.entrants]
+
+    def share_done(self) -> float | None:
+        shares = [share for engine in self.engines if (share := engine.share_done()) is not None]
+        return max(shares, default=None)
+
     def _favour(self, entrant: Entrant) -> float:
         engine = entrant.engine
         reached = engine.climbed[-1][0]

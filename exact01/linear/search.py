@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from exact01.base.limits import Limits, available_cores
-from exact01.base.schedule import SOLO_WORK, run_tasks
+from exact01.base.schedule import SOLO_WORK
 from exact01.exact.bases import condition
 from exact01.exact.margin import widest_margin
 from exact01.exact.separability import Conflict, separate
@@ -21,6 +21,7 @@ from exact01.linear.options import Options
 from exact01.linear.race import Entrant, Race
 from exact01.linear.recording.facts import Line
 from exact01.linear.recording.spool import Spool
+from exact01.linear.supervisor import Supervisor
 
 # By the width of the rows: up to NARROW, boxes lead the race; beyond WIDE they stay out of it.
 NARROW, WIDE = 8, 24
@@ -64,10 +65,12 @@ def search(
     on_step: Callable[[], None],
     on_note: Callable[[str], None] = lambda note: None,
     spool: Spool | None = None,
+    supervisor: Supervisor | None = None,
 ) -> None:
     """May raise OutOfTime or KeyboardInterrupt, which leave `bounds` valid."""
     by_width = BOXES if bounds.problem.rows.width <= NARROW else CONFLICTS
-    leader = bounds.prover = by_width if options.engine == "auto" else options.engine
+    leader = by_width if options.engine == "auto" else options.engine
+    bounds.prover = bounds.prover or leader
     if not bounds.closed:
         _try_few_rows(bounds, limits)
     if bounds.closed:
@@ -97,10 +100,10 @@ def search(
             on_note(OUT_OF_REACH)
         on_step()
 
-    run_tasks(
+    (supervisor or Supervisor()).run(
+        job,
+        race,
         lambda thread: [task for engine in engines for task in engine.tasks(thread)],
         options.threads or available_cores(),
-        limits,
-        lambda: bounds.closed,
         after_step,
     )

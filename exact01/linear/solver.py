@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from contextlib import closing
+from contextlib import ExitStack, closing
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from exact01.base.dataset import Dataset
-from exact01.base.limits import Limits, OutOfTime
+from exact01.base.limits import Limits
 from exact01.base.progress import Progress
 from exact01.base.result import Result, Status
 from exact01.base.rules import LinearClassifier
 from exact01.base.signs import clear_denominators
 from exact01.exact.rows import Direction
 from exact01.linear.bounds import Bounds
+from exact01.linear.checkpoint import Checkpoint
 from exact01.linear.fragility import float_warning
 from exact01.linear.options import Options
 from exact01.linear.polish import polish
@@ -23,9 +24,11 @@ from exact01.linear.presolve import Presolved, presolve
 from exact01.linear.recording.certificate import certify
 from exact01.linear.recording.spool import Spool
 from exact01.linear.search import search
+from exact01.linear.supervisor import Supervisor
 from exact01.linear.warmup import warm_up
 
 if TYPE_CHECKING:
+    from exact01.linear.cluster.dispatch import Cluster
     from exact01.linear.mip.engine import Mip
 
 PROGRESS_SECONDS = 0.1
@@ -64,13 +67,30 @@ def _mip(options: Options) -> Mip | None:
 
 def solve_dataset(dataset: Dataset, options: Options) -> Result:
     """The linear classifier of least wrong weight, or at a time limit or Ctrl-C the best so far."""
-    if options.certificate is None:
-        return _solve(dataset, options, None)[0]
-    with closing(Spool.nameless(options.certificate.parent)) as spool:
-        return certify(spool, dataset, options, *_solve(dataset, options, spool))
+    with ExitStack() as stack:
+        checkpoint = cluster = spool = None
+        if options.checkpoint:
+            checkpoint = stack.enter_context(closing(Checkpoint(options.checkpoint, dataset, options)))
+            spool = checkpoint.spool
+        elif options.certificate:
+            spool = stack.enter_context(closing(Spool.nameless(options.certificate.parent)))
+        if options.client is not None:
+            from exact01.linear.cluster.dispatch import join
+
+            cluster = stack.enter_context(join(options.client, dataset, options))
+        result, presolved, bounds = _solve(dataset, options, spool, checkpoint, cluster)
+        if spool and options.certificate:
+            return certify(spool, dataset, options, result, presolved, bounds)
+        return result
 
 
-def _solve(dataset: Dataset, options: Options, spool: Spool | None) -> tuple[Result, Presolved, Bounds]:
+def _solve(
+    dataset: Dataset,
+    options: Options,
+    spool: Spool | None,
+    checkpoint: Checkpoint | None,
+    cluster: Cluster | None,
+) -> tuple[Result, Presolved, Bounds]:
     tell = options.progress or (lambda progress: None)
 
     def on_note(note: str) -> None:
@@ -81,6 +101,7 @@ def _solve(dataset: Dataset, options: Options, spool: Spool | None) -> tuple[Res
     limits = Limits(options.time_limit)
     presolved = presolve(dataset, options.fit_intercept)
     bounds = _first_bounds(presolved, options)
+    supervisor = Supervisor(checkpoint, cluster, on_note)
     last_told = -PROGRESS_SECONDS
 
     def on_step() -> None:
@@ -90,18 +111,14 @@ def _solve(dataset: Dataset, options: Options, spool: Spool | None) -> tuple[Res
             upper, lower = (
                 dataset.true_weight(presolved.forced + end) for end in (bounds.upper, bounds.lower)
             )
-            tell(Progress(upper, lower, last_told))
+            tell(Progress(upper, lower, last_told, share_done=supervisor.share_done()))
 
-    try:
+    with supervisor.watching(bounds, limits):
         on_step()
         if mip:
             mip.search(bounds, limits, on_step)
         else:
-            search(bounds, options, limits, on_step, on_note, spool)
-    except KeyboardInterrupt:
-        limits.stopped = True
-    except OutOfTime:
-        pass
+            search(bounds, options, limits, on_step, on_note, spool, supervisor)
 
     assert bounds.best is not None
     classifier = _classifier(dataset, presolved, bounds.best, options, limits)
@@ -123,7 +140,7 @@ def _solve(dataset: Dataset, options: Options, spool: Spool | None) -> tuple[Res
         seed=options.seed,
         data_hash=dataset.digest(),
         float_safe=warning is None,
-        warnings=() if warning is None else (warning,),
+        warnings=(*supervisor.warnings, *([] if warning is None else [warning])),
         seconds=limits.elapsed,
     )
     if mip and options.export_model:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, Generic, Protocol, TypeVar
 
 from exact01.base.schedule import SOLO_WORK, WORK_PER_SECOND, Task
 from exact01.linear.engine import Job
-from exact01.linear.recording.facts import Tree
+from exact01.linear.recording.facts import Record
+from exact01.linear.recording.pieces import new_name
 
 Unit = TypeVar("Unit")
 
@@ -17,15 +19,26 @@ Unit = TypeVar("Unit")
 LADDER_GROWTH = 2.0
 # Below this, the cost of a sweep is all overhead and says nothing about the next.
 LEAST_TELLING_WORK = 100_000
+# However far a sweep has outlasted its forecast, this share of its work is taken to be still to come.
+OVERRUN = 0.1
 
 
-class Searcher(Protocol[Unit]):
-    """One thread's means of searching units of work, which are small and can be pickled."""
+class Holder(Protocol[Unit]):
+    """Whoever has taken units from a sweep."""
 
-    def new_record(self) -> Tree | None:
+    def remaining(self) -> list[Unit]:
+        """Between steps, what is left of them, the smallest last. What was searched is then in the spool."""
+
+
+class Searcher(Holder[Unit], Protocol[Unit]):
+    """One thread's means of searching units of work, which are small tuples of integers."""
+
+    def new_record(self) -> Record | None:
         """Where all the searchers of one sweep put its proof, if the job asks for one."""
 
-    def search(self, unit: Unit, cap: int, on_pause: Callable[[], None], record: Any) -> Iterator[int]:
+    def search(
+        self, unit: Unit, cap: int, on_pause: Callable[[], None], record: Record | None
+    ) -> Iterator[int]:
         """Prove that nothing in `unit` beats both `cap` and the job's best, but for parts given away."""
 
     def give_away(self) -> list[Unit]:
@@ -33,50 +46,80 @@ class Searcher(Protocol[Unit]):
 
 
 class Sweep(Generic[Unit]):
-    """A search of `roots`, which cover all directions, for less than `cap` wrong."""
+    """A search of `roots`, which cover all directions, for less than `cap` wrong.
+
+    What is still to be searched is always the waiting units and what their holders have left. Threads and
+    clusters take units and release them; a checkpoint only lists them.
+    """
 
     def __init__(
         self, job: Job, name: str, roots: Sequence[Unit], cap: int, searcher: Callable[[], Searcher[Unit]]
     ) -> None:
-        self.bounds, self.name, self.cap, self.searcher = job.bounds, name, cap, searcher
-        self.abandoned = False
+        self.job, self.name, self.cap, self.searcher = job, name, cap, searcher
+        self.label = new_name()
+        self.unfinished, self.abandoned = True, False
         self.waiting = list(reversed(roots))
-        self.unfinished = len(self.waiting)
         self.work = 0
-        self._record: Tree | None = None
+        self._holders: dict[Holder[Unit], None] = {}
+        self._record: Record | None = None
         self._wanted = False
         self._lock = threading.Lock()
+
+    def record(self, searcher: Searcher[Unit] | None = None) -> Record | None:
+        if self.job.spool and not self._record and (record := (searcher or self.searcher()).new_record()):
+            self._record = replace(record, name=self.label)
+        return self._record
+
+    def take(self, holder: Holder[Unit], most: int) -> list[Unit]:
+        with self._lock:
+            units = self.waiting[-most:]
+            del self.waiting[-most:]
+            self._wanted = not units
+            if units:
+                self._holders[holder] = None
+        return units
+
+    def release(self, holder: Holder[Unit] | None, rest: Sequence[Unit] = ()) -> None:
+        """The holder has searched all that it took, but for `rest`."""
+        with self._lock:
+            self.waiting += rest
+            if holder is not None:
+                del self._holders[holder]
+            if not self.waiting and not self._holders:
+                # The cutoff only falls, so every unit has been searched to at least its present value.
+                self.job.bounds.prove(min(self.cap, self.job.bounds.upper), self.name, self.record())
+                self.unfinished = False
+
+    def remaining(self) -> list[Unit]:
+        """While no step is being taken."""
+        return [*self.waiting, *(unit for holder in self._holders for unit in holder.remaining())]
+
+    def reclaim(self) -> None:
+        """Take everything back from holders whose tasks have ended."""
+        for holder in list(self._holders):
+            self.release(holder, holder.remaining())
 
     def _share(self, searcher: Searcher[Unit]) -> None:
         if self._wanted:
             units = searcher.give_away()
             with self._lock:
                 self.waiting += units
-                self.unfinished += len(units)
                 self._wanted = not self.waiting
 
     def steps(self) -> Iterator[int]:
         """One thread's part. It ends when the whole sweep is finished or abandoned."""
         searcher = self.searcher()
-        with self._lock:
-            self._record = self._record or searcher.new_record()
+        record = self.record(searcher)
         while self.unfinished and not self.abandoned:
-            with self._lock:
-                unit = self.waiting.pop() if self.waiting else None
-                self._wanted = unit is None
-            if unit is None:
+            if not (taken := self.take(searcher, 1)):
                 yield 0
                 continue
-            for work in searcher.search(unit, self.cap, lambda: self._share(searcher), self._record):
+            for work in searcher.search(taken[0], self.cap, lambda: self._share(searcher), record):
                 self.work += work
                 yield work + 1
                 if self.abandoned:
                     return
-            with self._lock:
-                self.unfinished -= 1
-                # The cutoff only falls, so every unit has been searched to at least its present value.
-                if not self.unfinished:
-                    self.bounds.prove(min(self.cap, self.bounds.upper), self.name, self._record)
+            self.release(searcher)
 
 
 class Sweeps(Generic[Unit]):
@@ -97,6 +140,8 @@ class Sweeps(Generic[Unit]):
         self.main = self.sweep(searcher, job.bounds.problem.ceiling)
         self._rise = rise
         self.least_slope = 0.0  # a floor under the growth that `outlook` assumes
+        self.run: Callable[[Sweep[Unit]], Iterator[int]] = Sweep.steps  # a cluster puts its own here
+        self._earlier_work = 0  # by the runs that this one resumes
         self._lock = threading.Lock()
         self.start_ladder(0)
 
@@ -117,6 +162,52 @@ class Sweeps(Generic[Unit]):
             self.climbed = [(cap, int(work * saving)) for cap, work in self.climbed]
             for sweep in abandoned:
                 sweep.abandoned = True
+
+    def plan_of(self, sweep: Sweep[Unit]) -> Any:
+        """As JSON, what another process needs to give the sweep's units the same meaning."""
+        raise NotImplementedError
+
+    def searcher_for(self, plan: Any) -> Callable[[], Searcher[Unit]]:
+        raise NotImplementedError
+
+    def unit_from(self, values: Any) -> Unit:
+        """From JSON. Raises ValueError or TypeError if it is no unit of this problem."""
+        raise NotImplementedError
+
+    def saved_sweep(self, sweep: Sweep[Unit], units: list[Unit]) -> dict[str, Any]:
+        plan = self.plan_of(sweep)
+        return {"label": sweep.label, "plan": plan, "cap": sweep.cap, "work": sweep.work, "units": units}
+
+    def restored_sweep(self, saved: dict[str, Any]) -> Sweep[Unit]:
+        sweep = self.sweep(self.searcher_for(saved["plan"]), int(saved["cap"]))
+        sweep.label, sweep.work = str(saved["label"]), int(saved["work"])
+        sweep.waiting = [self.unit_from(values) for values in saved["units"]]
+        return sweep
+
+    def saved(self) -> dict[str, Any]:
+        """As JSON, while no step is being taken."""
+        main, rung = (self.saved_sweep(sweep, sweep.remaining()) for sweep in (self.main, self._rung))
+        return {"main": main, "rung": rung, "rise": self._rise, "climbed": list(self.climbed)}
+
+    def restore(self, saved: dict[str, Any]) -> None:
+        """Before any step, and once the job's bounds have the best direction of that time."""
+        self.main, self._rung = self.restored_sweep(saved["main"]), self.restored_sweep(saved["rung"])
+        self.searcher, self._earlier_work, self._rise = self.main.searcher, self.main.work, int(saved["rise"])
+        self.climbed = [(int(cap), int(work)) for cap, work in saved["climbed"]] or [(0, 0)]
+        for sweep in (self.main, self._rung):
+            sweep.release(None)
+
+    def reclaim(self) -> None:
+        self.main.reclaim()
+        self._rung.reclaim()
+
+    def expected_work(self) -> float:
+        """The best guess at the main sweep's work, or 0."""
+        return self.forecast()
+
+    def share_done(self) -> float | None:
+        whole, done = self.expected_work(), self.main.work
+        return done / max(whole, (1 + OVERRUN) * done) if whole else None
 
     def forecast(self) -> float:
         """The work of the main sweep if the ladder's cost keeps its present growth. It tends to be low."""
@@ -151,12 +242,12 @@ class Sweeps(Generic[Unit]):
 
     def _finish(self) -> Iterator[int]:
         while self.main.unfinished:
-            yield from self.main.steps()
+            yield from self.run(self.main)
 
     def _climb(self) -> Iterator[int]:
         rung = self._rung
         while rung.cap < self.job.bounds.upper:
-            yield from rung.steps()
+            yield from self.run(rung)
             rung = self._next_rung(rung)
 
     def _ladder_share(self, work: int) -> float:
@@ -164,7 +255,7 @@ class Sweeps(Generic[Unit]):
         allowed = self.job.limits.seconds * WORK_PER_SECOND
         if self.forecast() > 10 * allowed:
             return 4.0
-        return 1.0 if self.forecast() > 50 * work or work > allowed / 2 else 0.1
+        return 1.0 if self.forecast() > 50 * (work + self._earlier_work) or work > allowed / 2 else 0.1
 
     def tasks(self, thread: int) -> list[Task]:
         head_start = min(5 * SOLO_WORK, self.job.limits.seconds * WORK_PER_SECOND / 5)

@@ -11,7 +11,7 @@ from exact01.base.certifying import refuse_certificate
 from exact01.base.errors import InputError
 from exact01.base.scalars import whole_between
 from exact01.base.text import listed, quoted
-from exact01.linear.options import Options
+from exact01.linear.options import Options, refuse_long_run
 from exact01.models.spec import STRATEGIES, Model
 
 MAX_FEATURES, MAX_WEIGHT, MAX_DEGREE, MAX_UNITS = 10**6, 1000, 30, 1000
@@ -60,6 +60,7 @@ def check_search(model: Model, options: Options) -> None:
     if model.is_plain:
         return
     refuse_certificate(options.certificate, f"a model with {model.chosen[0]}")
+    refuse_long_run(options, f"a model with {model.chosen[0]}")
     for name in ("start", "export_model"):
         if getattr(options, name) is not None:
             raise InputError(

@@ -66,7 +66,7 @@ def test_a_hopeless_search_says_so_once_and_a_hopeful_one_does_not(monkeypatch):
 @pytest.mark.parametrize("shape", [(40, 200), (300, 60)])
 def test_separable_wide_data_needs_no_search(shape, engine, monkeypatch):
     exact01.solve([[0], [1]], [0, 1], engine=engine)  # warming up does search
-    monkeypatch.setattr(search_module, "run_tasks", None)
+    monkeypatch.setattr(search_module, "Race", None)
     X = np.random.default_rng(0).standard_normal(shape)
     result = exact01.solve(X, X.sum(axis=1) > 0, engine=engine)
     assert (result.status, result.errors) == ("optimal", 0)

@@ -41,9 +41,9 @@ def test_parts_given_away_are_put_back_in_their_place(engine, seed, tmp_path, mo
     share, given = sweep.Sweep._share, []
 
     def always_share(self, searcher):
-        self._wanted, before = True, self.unfinished
+        self._wanted, before = True, len(self.waiting)
         share(self, searcher)
-        given.append(self.unfinished - before)
+        given.append(len(self.waiting) - before)
 
     exact01.solve(*XOR, engine=engine, certificate=tmp_path / "proof")
     monkeypatch.setattr(sweep.Sweep, "_share", always_share)

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any, cast
 
 import numpy as np
 
 from exact01.base.arrays import Floats
 from exact01.base.schedule import Steps, Task
 from exact01.linear.boxes.frame import Frame
+from exact01.linear.boxes.layout import MAX_HALVINGS, ONE
 from exact01.linear.boxes.lemmas import Lemmas
 from exact01.linear.boxes.refit import fitted_turns, least_work
 from exact01.linear.boxes.search import Goal, search_box
@@ -17,7 +19,7 @@ from exact01.linear.boxes.walker import Box, Walker
 from exact01.linear.engine import Job
 from exact01.linear.lines import LineSearch
 from exact01.linear.recording.facts import Record
-from exact01.linear.sweep import Searcher, Sweeps
+from exact01.linear.sweep import Searcher, Sweep, Sweeps
 
 NAME = "boxes"
 # The frame is reviewed each time that the work has grown this many times.
@@ -53,6 +55,7 @@ class Boxes(Sweeps[Box]):
         self.job, self._lines, self._lemmas = job, lines, Lemmas(job.bounds.problem, spool=job.spool)
         self._turn = self._turn_by(QUICK)
         self._surveyed = 0.0  # the main sweep's work, as a survey puts it
+        self._due = least_work(job.conditioned.white)  # the work after which to review the frame
         faces = Box.faces(job.conditioned.rows.width)
         super().__init__(job, NAME, faces, self._searcher_in(self._turn), max(1, job.bounds.upper // 8))
 
@@ -61,6 +64,31 @@ class Boxes(Sweeps[Box]):
 
     def _searcher_in(self, turn: Floats) -> Callable[[], _Searcher]:
         return partial(_Searcher, self.job, Frame.of(self.job.conditioned, turn), self._lemmas)
+
+    def plan_of(self, sweep: Sweep[Box]) -> Any:
+        _, frame, _ = cast("partial[_Searcher]", sweep.searcher).args
+        return frame.axes.tolist()
+
+    def searcher_for(self, plan: Any) -> Callable[[], _Searcher]:
+        frame = Frame.with_axes(self.job.conditioned, np.array(plan, float).reshape(self._turn.shape))
+        return partial(_Searcher, self.job, frame, self._lemmas)
+
+    def unit_from(self, values: Any) -> Box:
+        (face, depth, centre), width = values, len(self._turn)
+        box = Box(int(face), int(depth), tuple(map(int, centre)))
+        fits = 0 <= box.face < width == len(centre) and 0 <= box.depth <= MAX_HALVINGS * (width - 1)
+        if not fits or not max(map(abs, box.centre)) == abs(box.centre[box.face]) == ONE:
+            raise ValueError("not a box")
+        return box
+
+    def saved(self) -> dict[str, Any]:
+        return super().saved() | {"surveyed": self._surveyed, "due": self._due}
+
+    def restore(self, saved: dict[str, Any]) -> None:
+        super().restore(saved)
+        self._turn = np.linalg.solve(self.job.conditioned.whitener, saved["main"]["plan"])
+        self._turn /= np.abs(self._turn).max()
+        self._surveyed, self._due = float(saved["surveyed"]), int(saved["due"])
 
     @property
     def _is_tied(self) -> bool:
@@ -97,14 +125,13 @@ class Boxes(Sweeps[Box]):
 
     def _reframe(self) -> Iterator[int]:
         job, random = self.job, np.random.default_rng(self.job.seed)
-        due = least_work(job.conditioned.white)
         while True:
             spent = self.main.work + sum(work for _, work in self.climbed)
-            if spent < due:
+            if spent < self._due:
                 yield 0
                 continue
             fits = yield from fitted_turns(job, self._lines.weights, self._turn, spent, random)
-            due, self._surveyed = REVIEW_GROWTH * spent, fits.work
+            self._due, self._surveyed = REVIEW_GROWTH * spent, fits.work
             turn, saving = fits.turns[-1], fits.saving
             if self._is_tied:
                 turn, saving = yield from self._fastest([*fits.turns, *map(self._turn_by, THOROUGH)])

@@ -26,6 +26,11 @@ class Frame:
     def of(conditioned: Conditioned, turn: Floats | None = None) -> Frame:
         """The frame whose rows are about `conditioned.white @ turn`."""
         floats = conditioned.whitener if turn is None else conditioned.whitener @ turn
+        return Frame.with_axes(conditioned, floats)
+
+    @staticmethod
+    def with_axes(conditioned: Conditioned, floats: Floats) -> Frame:
+        """Given the `axes` of a frame, this is exactly that frame again, on any machine."""
         floats = floats / np.abs(floats).max()
         matrix = dyadic_integers(floats)
         if not is_invertible(matrix):
@@ -38,6 +43,10 @@ class Frame:
             products[unsure] = Rows.from_integers(conditioned.rows.integers(unsure) @ matrix).floats
             sizes[unsure] = _row_sizes(products[unsure])
         return Frame(conditioned, matrix, _quantise(products, sizes))
+
+    @property
+    def axes(self) -> Floats:
+        return (self.matrix / np.abs(self.matrix).max()).astype(float)
 
     def integers(self, chosen: Ints) -> BigInts:
         """Exact rows in this frame."""

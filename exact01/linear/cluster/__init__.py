@@ -1,0 +1,1 @@
+"""Spreading the units of a search over the workers of a Dask cluster."""

@@ -1,0 +1,177 @@
+"""The coordinator: one batch at a time for each thread of the cluster, which is called a lane."""
+
+from __future__ import annotations
+
+import pickle
+import queue
+import threading
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext, suppress
+from functools import partial
+from typing import Any, NamedTuple
+
+from exact01.base.cluster import connect
+from exact01.base.dataset import Dataset
+from exact01.base.errors import SolverError
+from exact01.base.schedule import WORK_PER_SECOND
+from exact01.base.text import printable
+from exact01.linear.cluster.bundles import Bundles
+from exact01.linear.cluster.worker import Batch, Reply, Setup, fingerprint, search_batch
+from exact01.linear.engine import Job
+from exact01.linear.options import Options
+from exact01.linear.recording.pieces import new_name
+from exact01.linear.sweep import Sweep, Sweeps
+
+WAIT_SECONDS, ROLL_CALL_SECONDS = 0.02, 0.5
+# How long to do without any worker, and how many batches may fail in a row, before searching here.
+PATIENCE, MAX_FAILURES = 10.0, 3
+
+Lane = tuple[str, int]  # a worker's address, and one of its threads
+
+
+class _Sent(NamedTuple):
+    bundles: Bundles
+    units: list[Any]
+    future: Any
+
+
+@contextmanager
+def join(client: Any, dataset: Dataset, options: Options) -> Iterator[Cluster]:
+    """`client` is a Dask client, which stays open, or the address of a scheduler."""
+    connection = connect(client) if isinstance(client, str) else nullcontext(client)
+    with connection as client, closing(Cluster(client, dataset, options)) as cluster:
+        yield cluster
+
+
+class Cluster:
+    """Whatever waits for Dask does so on another thread, so a dead cluster cannot hold up the limits."""
+
+    def __init__(self, client: Any, dataset: Dataset, options: Options) -> None:
+        self._client, self._dataset, self._fit_intercept = client, dataset, options.fit_intercept
+        self._lanes: list[Lane] = []
+        self._manned_at = time.monotonic()
+        self._sent: dict[Lane, _Sent] = {}
+        self._tokens: dict[Lane, str] = {}
+        self._replies: queue.SimpleQueue[tuple[Lane, Any, Reply | BaseException]] = queue.SimpleQueue()
+        self._setup: Any = None
+        self._failures: list[BaseException] = []
+        self._closed = threading.Event()
+        threading.Thread(target=self._call_the_roll, daemon=True).start()
+
+    def _call_the_roll(self) -> None:
+        while not self._closed.is_set() and self._client.status == "running":
+            with suppress(Exception):  # then `trouble` finds that nobody has answered
+                workers = self._client.nthreads()
+                self._lanes = [(address, at) for address, count in workers.items() for at in range(count)]
+                if workers:
+                    self._manned_at = time.monotonic()
+            self._closed.wait(ROLL_CALL_SECONDS)
+
+    def trouble(self) -> str | None:
+        """Why the cluster cannot be used at present, if so."""
+        if self._client.status != "running":
+            return "the connection to the scheduler was lost"
+        if len(self._failures) >= MAX_FAILURES:
+            failure = self._failures[-1]
+            return printable(f"the cluster's tasks failed ({type(failure).__name__}: {str(failure)[:200]})")
+        return "the cluster had no workers" if time.monotonic() - self._manned_at > PATIENCE else None
+
+    @contextmanager
+    def running(self, job: Job, engines: list[Sweeps[Any]]) -> Iterator[None]:
+        """Within this block, the engines' tasks send their units away instead of searching them."""
+        for engine in engines:
+            engine.run = partial(self._steps, engine)
+        try:
+            yield
+        finally:
+            for engine in engines:
+                engine.run = Sweep.steps
+            for sent in self._sent.values():
+                with suppress(Exception):
+                    sent.future.release()
+            self._sent.clear()
+            self._tokens.clear()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._setup = None
+
+    def _steps(self, engine: Sweeps[Any], sweep: Sweep[Any]) -> Iterator[int]:
+        """The time spent waiting counts as work, so the shares decide which sweep gets the next free lane."""
+        bundles = Bundles(sweep, time.monotonic())
+        while sweep.unfinished and not sweep.abandoned:
+            started = time.monotonic()
+            self._collect(engine.job, wait=self._free_lane() is None)
+            if not bundles.ready:
+                yield 0
+                continue
+            if lane := self._free_lane():
+                self._send(engine, bundles, lane)
+            yield 1 + int((time.monotonic() - started) * WORK_PER_SECOND)
+
+    def _free_lane(self) -> Lane | None:
+        return next((lane for lane in self._lanes if lane not in self._sent), None)
+
+    def _send(self, engine: Sweeps[Any], bundles: Bundles, lane: Lane) -> None:
+        job, (units, seconds) = engine.job, bundles.deal(max(1, len(self._lanes)), time.monotonic())
+        saved = engine.saved_sweep(bundles.sweep, units)
+        batch = Batch(engine.name, saved, job.bounds.best, seconds, self._tokens.pop(lane, None))
+        try:
+            if self._setup is None:
+                self._setup = self._send_setup(job)
+            # As bytes, which Dask does not search for further tasks.
+            future = self._client.submit(
+                search_batch,
+                self._setup,
+                pickle.dumps(batch),
+                key=f"exact01-{engine.name}-{new_name()}",
+                workers=[lane[0]],
+                allow_other_workers=True,
+            )
+            future.add_done_callback(partial(self._receive, lane))
+        except Exception as failure:
+            self._fail(bundles, units, failure)
+        else:
+            self._sent[lane] = _Sent(bundles, units, future)
+
+    def _send_setup(self, job: Job) -> Any:
+        """As a task, which the scheduler keeps: scattered data would die with its worker."""
+        setup = Setup(self._dataset, self._fit_intercept, job.seed, job.spool is not None, fingerprint(job))
+        with warnings.catch_warnings(action="ignore"):  # of its size
+            return self._client.submit(bytes, pickle.dumps(setup), key=f"exact01-data-{new_name()}")
+
+    def _receive(self, lane: Lane, future: Any) -> None:
+        try:
+            self._replies.put((lane, future, future.result()))
+        except BaseException as failure:
+            self._replies.put((lane, future, failure))
+
+    def _fail(self, bundles: Bundles, units: list[Any], failure: BaseException) -> None:
+        self._failures, self._setup = [*self._failures[-MAX_FAILURES:], failure], None
+        bundles.settle(units, units)
+
+    def _collect(self, job: Job, wait: bool) -> None:
+        while True:
+            try:
+                lane, future, reply = self._replies.get(wait, WAIT_SECONDS)
+            except queue.Empty:
+                return
+            wait = False
+            if lane not in self._sent or self._sent[lane].future.key != future.key:
+                continue
+            bundles, units, _ = self._sent.pop(lane)
+            if isinstance(reply, BaseException):
+                self._fail(bundles, units, reply)
+                continue
+            if reply.best is not None and reply.upper < job.bounds.upper:
+                job.bounds.offer(reply.best)
+            if reply.upper < job.bounds.upper:
+                raise SolverError("a worker's direction failed its exact recount")
+            if job.spool:
+                job.spool.extend(reply.log)
+            self._tokens[lane] = reply.token
+            self._failures.clear()
+            bundles.sweep.work += reply.work
+            bundles.settle(units, reply.rest)
