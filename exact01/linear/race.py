@@ -47,8 +47,8 @@ class Race:
         return [entrant.engine for entrant in self.entrants]
 
     def share_done(self) -> float | None:
-        shares = [share for engine in self.engines if (share := engine.share_done()) is not None]
-        return max(shares, default=None)
+        """That of the engine which has had the most work, and so is the one expected to finish."""
+        return max(self.engines, key=lambda engine: engine.main.work).share_done()
 
     def _favour(self, entrant: Entrant) -> float:
         engine = entrant.engine

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from exact01.linear.cluster.dispatch import Cluster
 
 SAVE_SECONDS = 2.0
+SHARE_THRIFT = 100  # the search runs this many times as long as estimating its progress takes
 
 
 class Supervisor:
@@ -34,10 +36,14 @@ class Supervisor:
         self.warnings: list[str] = []
         self.race: Race | None = None
         self._pause = Pause()
-        self._next_save = math.inf
+        self._next_save, self._share_due = math.inf, 0.0
+        self._share: float | None = None
 
     def share_done(self) -> float | None:
-        return self.race.share_done() if self.race else None
+        if self.race and (now := time.perf_counter()) >= self._share_due:
+            self._share = self.race.share_done()
+            self._share_due = now + SHARE_THRIFT * (time.perf_counter() - now)
+        return self._share
 
     def _warn(self, text: str) -> None:
         """At once, as the search may go on for long, and again in the result."""
@@ -46,7 +52,7 @@ class Supervisor:
             self._on_note(text)
 
     def _tell(self, news: str) -> None:
-        share = self.share_done()
+        share = self.race.share_done() if self.race else None
         self._on_note(news if share is None else f"{news}: {share_text(share)}")
 
     @contextmanager

@@ -19,15 +19,19 @@ Unit = TypeVar("Unit")
 LADDER_GROWTH = 2.0
 # Below this, the cost of a sweep is all overhead and says nothing about the next.
 LEAST_TELLING_WORK = 100_000
-# However far a sweep has outlasted its forecast, this share of its work is taken to be still to come.
-OVERRUN = 0.1
+# Until a sweep ends, at least this share of its work so far is taken to be still to come.
+LEAST_OVERRUN = 0.1
 
 
 class Holder(Protocol[Unit]):
     """Whoever has taken units from a sweep."""
 
-    def remaining(self) -> list[Unit]:
-        """Between steps, what is left of them, the smallest last. What was searched is then in the spool."""
+    def remaining(self, seal: bool = True) -> list[Unit]:
+        """What is left of them, the smallest last.
+
+        With `seal`, which is for between steps, the proof of what was searched is then in the spool.
+        Without, it may be asked at any time, and is only a glimpse.
+        """
 
 
 class Searcher(Holder[Unit], Protocol[Unit]):
@@ -90,9 +94,8 @@ class Sweep(Generic[Unit]):
                 self.job.bounds.prove(min(self.cap, self.job.bounds.upper), self.name, self.record())
                 self.unfinished = False
 
-    def remaining(self) -> list[Unit]:
-        """While no step is being taken."""
-        return [*self.waiting, *(unit for holder in self._holders for unit in holder.remaining())]
+    def remaining(self, seal: bool = True) -> list[Unit]:
+        return [*self.waiting, *(unit for holder in list(self._holders) for unit in holder.remaining(seal))]
 
     def reclaim(self) -> None:
         """Take everything back from holders whose tasks have ended."""
@@ -202,12 +205,16 @@ class Sweeps(Generic[Unit]):
         self._rung.reclaim()
 
     def expected_work(self) -> float:
-        """The best guess at the main sweep's work, or 0."""
-        return self.forecast()
+        """The best guess at the main sweep's work, or 0 while there is none."""
+        return math.exp(min(200.0, self._extrapolated())) if len(self.climbed) > 2 else 0.0
 
     def share_done(self) -> float | None:
         whole, done = self.expected_work(), self.main.work
-        return done / max(whole, (1 + OVERRUN) * done) if whole else None
+        if not whole:
+            return None
+        # A sweep that has far outlasted its forecast probably has as much again to do.
+        overrun = min(1.0, max(LEAST_OVERRUN, (done / whole - 1) / 4))
+        return done / max(whole, (1 + overrun) * done)
 
     def forecast(self) -> float:
         """The work of the main sweep if the ladder's cost keeps its present growth. It tends to be low."""
@@ -220,13 +227,16 @@ class Sweeps(Generic[Unit]):
 
     def outlook(self) -> float:
         """The logarithm of a warier forecast, to compare engines by: a sweep that stalls raises it."""
+        return max(self._extrapolated(), math.log(2 * self.main.work + 1))
+
+    def _extrapolated(self) -> float:
         rungs = [*self.climbed[-3:], (self._rung.cap, self._rung.work)]
         points = [(cap, math.log(max(work, 10 * LEAST_TELLING_WORK))) for cap, work in rungs]
         slope, (cap, level) = self.least_slope, points[-2]
         for (earlier, low), (later, high) in ((points[0], points[-2]), points[-2:]):
             if later > earlier:
                 slope = max(slope, (high - low) / (later - earlier))
-        return max(level + slope * (self.job.bounds.upper - cap), math.log(2 * self.main.work + 1))
+        return level + slope * (self.job.bounds.upper - cap)
 
     def _next_rung(self, done: Sweep[Unit]) -> Sweep[Unit]:
         with self._lock:

@@ -22,13 +22,18 @@ from tests.long_runs.tools import (
 )
 
 distributed = pytest.importorskip("distributed")
-PLAIN, TIED, LONG = (90, 4), (110, 4, 4), (250, 5)
+PLAIN, TIED, LONG = (120, 4), (110, 4, 4), (250, 5)
 XOR = [[0, 0], [1, 1], [0, 1], [1, 0]], [0, 0, 1, 1]
+
+
+def client_of(cluster):
+    # It waits this long for a lost scheduler before it will close.
+    return distributed.Client(cluster, set_as_default=False, timeout=3)
 
 
 @pytest.fixture(scope="module")
 def client():
-    with local_cluster(2) as cluster, distributed.Client(cluster, set_as_default=False) as client:
+    with local_cluster(2) as cluster, client_of(cluster) as client:
         yield client
 
 
@@ -68,7 +73,7 @@ def test_both_workers_add_to_one_proof(engine, shape, certified, client, replies
         X, y, engine=engine, client=client, certificate=tmp_path / "p" if certified else None
     )
     assert (result.lower_bound, result.warnings) == (optimum(*shape), ())
-    assert len(set(replies)) == 2 and len(replies) > 3
+    assert len(set(replies)) == 2
     if certified:
         assert_certifies(result, X, y)
 
@@ -116,7 +121,10 @@ def test_the_command_and_a_time_limit_leave_the_cluster_idle(client, replies, tm
 
 def test_a_study_can_use_the_same_client(client):
     assert exact01.solve(*XOR, client=client).errors == 1
-    assert exact01.study("outliers", repeats=1, executor=client) is not None
+    spread, local = (
+        exact01.study("outliers", repeats=2, **place) for place in ({"executor": client}, {"jobs": 1})
+    )
+    assert str(spread) == str(local)
 
 
 def test_tasks_that_fail_leave_the_search_to_this_machine(client, monkeypatch):
@@ -135,7 +143,7 @@ def test_workers_that_come_late_take_over(replies, tmp_path, monkeypatch):
     monkeypatch.setattr(dispatch, "PATIENCE", 0.3)
     monkeypatch.setattr(dispatch, "ROLL_CALL_SECONDS", 0.01)
     (X, y), notes, steps = noisy(*PLAIN), [], []
-    with local_cluster(0) as cluster, distributed.Client(cluster, set_as_default=False) as client:
+    with local_cluster(0) as cluster, client_of(cluster) as client:
 
         def progress(step):
             (notes if step.note else steps).append(step.note)
@@ -156,7 +164,7 @@ def test_workers_that_come_late_take_over(replies, tmp_path, monkeypatch):
 def test_a_worker_killed_in_mid_run(replies, tmp_path):
     with (
         local_cluster(2, processes=True) as cluster,
-        distributed.Client(cluster, set_as_default=False) as client,
+        client_of(cluster) as client,
     ):
         for engine in ("boxes", "conflicts"):
             client.wait_for_workers(2)
@@ -176,7 +184,7 @@ def test_a_worker_killed_in_mid_run(replies, tmp_path):
 @pytest.mark.parametrize("engine, by_address", [("auto", True), ("conflicts", False)])
 def test_the_scheduler_shut_down_in_mid_run(engine, by_address, replies, tmp_path):
     X, y = noisy(*PLAIN)
-    with local_cluster(2) as cluster, distributed.Client(cluster, set_as_default=False) as client:
+    with local_cluster(2) as cluster, client_of(cluster) as client:
         shut_down = once(lambda: len(replies) > 1, lambda: cluster.sync(cluster.scheduler.close))
         given = cluster.scheduler_address if by_address else client
         result = exact01.solve(

@@ -9,23 +9,26 @@ import pytest
 import exact01
 from exact01.cli.main import main
 from exact01.linear import checkpoint
-from tests.long_runs.tools import assert_certifies, noisy, optimum, state_in, stop_after
+from tests.long_runs.tools import assert_certifies, noisy, optimum, short_steps, state_in, stop_after
 
 FIXTURES = Path(__file__).parent / "fixtures"
-SHAPE = 70, 3, 5
+SHAPE = 110, 4, 4
 X, y = noisy(*SHAPE)
 
 
 def write_fixture():
     """For a new format: python -c 'from tests.long_runs.test_files import *; write_fixture()'"""
-    from tests.long_runs.tools import short_steps
-
     short_steps()
     for path in FIXTURES.iterdir():
         path.unlink()
-    for engine, steps in (("conflicts", 25), ("boxes", 25)):
-        files = {"checkpoint": FIXTURES / "run", "certificate": FIXTURES / "proof"}
-        exact01.solve(X, y, engine=engine, threads=1, progress=stop_after(steps), **files)
+    files = {"checkpoint": FIXTURES / "run", "certificate": FIXTURES / "proof"}
+    for engine in ("conflicts", "boxes"):
+        # Short runs, until the engine is well into its tree.
+        for steps in range(10, 100):
+            exact01.solve(X, y, engine=engine, threads=1, progress=stop_after(steps), **files)
+            main = state_in(FIXTURES / "run")["engines"][engine]["main"]
+            if main["work"] and len(main["units"]) > 3:
+                break
     (FIXTURES / "proof").unlink()
 
 
@@ -44,6 +47,7 @@ def assert_refused(path, reason, X=X, y=y, **options):
 
 @pytest.mark.parametrize("engine", ["boxes", "conflicts", "auto"])
 def test_the_stored_checkpoint_of_format_1_resumes(engine, path):
+    assert len(state_in(path)["engines"]) == 2
     assert all(
         saved["main"]["work"] and saved["main"]["units"] for saved in state_in(path)["engines"].values()
     )

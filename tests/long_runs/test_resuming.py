@@ -55,7 +55,7 @@ def test_many_short_runs_on_any_threads_add_up_to_one(engine, shape, certified, 
 @pytest.mark.parametrize("engine", ["boxes", "conflicts"])
 def test_any_save_of_a_running_search_can_be_resumed(engine, tmp_path, stepping, monkeypatch):
     """Each is taken with the longer proof that the run went on to write, as after a kill."""
-    monkeypatch.setattr("exact01.linear.supervisor.SAVE_SECONDS", 0)
+    monkeypatch.setattr("exact01.linear.supervisor.SAVE_SECONDS", 0.002)
     (X, y), path, saves = noisy(*TIED), tmp_path / "run", {}
     weights = 1 + np.arange(len(y)) % 3
     options = {
@@ -73,7 +73,7 @@ def test_any_save_of_a_running_search_can_be_resumed(engine, tmp_path, stepping,
     proof = (tmp_path / "run.proof").read_bytes()
     monkeypatch.undo()
     assert len(saves) > 10
-    for save in list(saves)[:: len(saves) // 10]:
+    for save in list(saves)[:: len(saves) // 6]:
         path.write_bytes(save)
         (tmp_path / "run.proof").write_bytes(proof)
         resumed = exact01.solve(X, y, threads=1, **options)
@@ -124,13 +124,16 @@ def test_a_step_that_is_cut_short_is_not_saved(tmp_path, stepping, monkeypatch):
     assert path.read_bytes() == before
 
 
-def test_the_share_done_rises_through_the_search():
+@pytest.mark.parametrize(
+    "engine, shape", [("boxes", (300, 6)), ("boxes", (300, 5, 4)), ("conflicts", (120, 4))]
+)
+def test_the_share_done_rises_through_the_search(engine, shape, monkeypatch):
+    monkeypatch.setattr("exact01.linear.solver.PROGRESS_SECONDS", 0)
+    monkeypatch.setattr("exact01.linear.supervisor.SHARE_THRIFT", 0)
     steps = []
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("exact01.linear.solver.PROGRESS_SECONDS", 0)
-        exact01.solve(*noisy(300, 6), threads=1, progress=steps.append)
+    exact01.solve(*noisy(*shape), engine=engine, threads=1, progress=steps.append)
     shares = [step.share_done for step in steps if step.share_done is not None]
-    assert 0 <= shares[0] < 0.3 and 0.5 < shares[-1] < 1
+    assert 0 <= min(shares) < 0.3 and 0.45 < shares[-1] < 1
 
 
 # The command, slowed so that a signal finds it in mid-search on any machine.

@@ -44,8 +44,8 @@ class _Searcher:
     def give_away(self) -> list[Box]:
         return self.walker.give_away()
 
-    def remaining(self) -> list[Box]:
-        return self.walker.remaining()
+    def remaining(self, seal: bool = True) -> list[Box]:
+        return self.walker.remaining(seal)
 
 
 class Boxes(Sweeps[Box]):
@@ -97,6 +97,18 @@ class Boxes(Sweeps[Box]):
 
     def forecast(self) -> float:
         return self._surveyed if self._surveyed and not self._is_tied else super().forecast()
+
+    def expected_work(self) -> float:
+        return self._surveyed
+
+    def share_done(self) -> float | None:
+        """By a survey, or else by the volume searched, of which the face around the best direction is half."""
+        if self._surveyed and not self._is_tied:
+            return super().share_done()
+        first, boxes = self.roots[0], self.main.remaining(seal=False)
+        on_first = sum(0.5**box.depth for box in boxes if box.face == first.face and box.centre[box.face] > 0)
+        elsewhere = sum(0.5**box.depth for box in boxes) - on_first
+        return min(0.99, max(0.0, 1 - (on_first + elsewhere / (len(self.roots) - 1)) / 2))
 
     def outlook(self) -> float:
         if self._surveyed and not self._is_tied:

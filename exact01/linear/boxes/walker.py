@@ -194,8 +194,8 @@ class Walker:
                 return list(cells.values())
         return []
 
-    def remaining(self) -> list[Box]:
-        """The boxes that are still to be searched, the next one last. The proof so far is stored."""
+    def remaining(self, seal: bool = True) -> list[Box]:
+        """The boxes that are still to be searched, the next one last. `seal` stores the proof so far."""
         top, open_levels = int(self.state["top"]), []
         if (top == 0 and self._stack.levels[0]["pending"]) or (
             top == 1 and not self._stack.levels[1]["cuts"]
@@ -208,6 +208,6 @@ class Walker:
             open_levels.append(
                 (cuts, int(level["halved"]), {entry: box.part(cuts, entry) for entry in entries})
             )
-        if self._trail:
+        if self._trail and seal:
             self._trail.seal(open_levels)
         return [cell for *_, cells in open_levels for cell in cells.values()]

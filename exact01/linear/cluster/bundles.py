@@ -22,7 +22,7 @@ class Bundles:
         self.ready = deque([units] if (units := sweep.take(self, max(1, len(sweep.waiting)))) else [])
         self._out: dict[int, list[Any]] = {}
 
-    def remaining(self) -> list[Any]:
+    def remaining(self, seal: bool = True) -> list[Any]:
         return [unit for units in (*self.ready, *self._out.values()) for unit in units]
 
     def deal(self, lanes: int, now: float) -> tuple[list[Any], float]:

@@ -188,11 +188,11 @@ class Walker:
             return self._given[-1:]
         return []
 
-    def remaining(self) -> list[Subtree]:
-        """The subtrees that are still to be searched, the next one last. The proof so far is stored."""
+    def remaining(self, seal: bool = True) -> list[Subtree]:
+        """The subtrees that are still to be searched, the next one last. `seal` stores the proof so far."""
         if self._finished or not self.state["depth"]:
             return [] if self._finished else [self._unit]
         cases = [*map(self._other_case, self._splits()), Subtree.of(self._tree.status)]
-        if self._trail:
+        if self._trail and seal:
             self._trail.seal([*self._given, *cases])
         return cases
