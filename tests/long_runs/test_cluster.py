@@ -27,8 +27,7 @@ XOR = [[0, 0], [1, 1], [0, 1], [1, 0]], [0, 0, 1, 1]
 
 
 def client_of(cluster):
-    # It waits this long for a lost scheduler before it will close.
-    return distributed.Client(cluster, set_as_default=False, timeout=3)
+    return distributed.Client(cluster, set_as_default=False)
 
 
 @pytest.fixture(scope="module")
@@ -184,7 +183,9 @@ def test_a_worker_killed_in_mid_run(replies, tmp_path):
 @pytest.mark.parametrize("engine, by_address", [("auto", True), ("conflicts", False)])
 def test_the_scheduler_shut_down_in_mid_run(engine, by_address, replies, tmp_path):
     X, y = noisy(*PLAIN)
-    with local_cluster(2) as cluster, client_of(cluster) as client:
+    # Otherwise the workers take half a minute to close.
+    impatient = pytest.importorskip("dask").config.set({"distributed.comm.timeouts.connect": "2s"})
+    with impatient, local_cluster(2) as cluster, client_of(cluster) as client:
         shut_down = once(lambda: len(replies) > 1, lambda: cluster.sync(cluster.scheduler.close))
         given = cluster.scheduler_address if by_address else client
         result = exact01.solve(

@@ -102,7 +102,7 @@ class Boxes(Sweeps[Box]):
         return self._surveyed
 
     def share_done(self) -> float | None:
-        """By a survey, or else by the volume searched, of which the face around the best direction is half."""
+        """By a survey, or else by the volume searched, with the face of the best direction as half."""
         if self._surveyed and not self._is_tied:
             return super().share_done()
         first, boxes = self.roots[0], self.main.remaining(seal=False)
