@@ -55,7 +55,8 @@ def test_many_short_runs_on_any_threads_add_up_to_one(engine, shape, certified, 
 @pytest.mark.parametrize("engine", ["boxes", "conflicts"])
 def test_any_save_of_a_running_search_can_be_resumed(engine, tmp_path, stepping, monkeypatch):
     """Each is taken with the longer proof that the run went on to write, as after a kill."""
-    monkeypatch.setattr("exact01.linear.supervisor.SAVE_SECONDS", 0 if engine == "boxes" else 0.01)
+    monkeypatch.setattr("exact01.linear.supervisor.SAVE_SECONDS", 0)
+    monkeypatch.setattr("os.fsync", lambda descriptor: None)
     (X, y), path, saves = noisy(*TIED), tmp_path / "run", {}
     weights = 1 + np.arange(len(y)) % 3
     options = {
