@@ -39,6 +39,14 @@ class Race:
         self._judged_at = 0
         self._favours = [1.0] * len(entrants)
 
+    @property
+    def engines(self) -> list[Sweeps[Any]]:
+        return [entrant.engine for entrant in self.entrants]
+
+    def share_done(self) -> float | None:
+        """That of the engine which has had the most work, and so is the one expected to finish."""
+        return max(self.engines, key=lambda engine: engine.main.work).share_done()
+
     def _favour(self, entrant: Entrant, lag: float) -> float:
         engine = entrant.engine
         reached = engine.climbed[-1][0]
@@ -75,5 +83,5 @@ class Race:
         return Task(task.steps, share, task.served + entrant.delay)
 
     def tasks(self, thread: int) -> list[Task]:
-        engines = enumerate(entrant.engine for entrant in self.entrants)
+        engines = enumerate(self.engines)
         return [self._handicapped(place, task) for place, engine in engines for task in engine.tasks(thread)]
