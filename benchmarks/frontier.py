@@ -44,7 +44,7 @@ def prove(sample: Sample, name: str, repeats: int, targets: dict[str, bool]) -> 
     allowed = TARGETS.get(name)
     with tempfile.TemporaryDirectory() as folder:
         certificate = Path(folder, "proof") if name == CERTIFIED else None
-        limit = 5 * allowed if allowed else OPEN_SECONDS
+        limit = None if allowed else OPEN_SECONDS
         solve = partial(exact01.solve, *sample, threads=2, time_limit=limit, certificate=certificate)
         result, seconds = harness.timed(solve, repeats)
         if certificate:

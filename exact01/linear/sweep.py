@@ -267,7 +267,7 @@ class Sweeps(Generic[Unit]):
             return 4.0
         if self.forecast() > 50 * (work + self._earlier_work) or work > allowed / 2:
             return 1.0
-        return 0.4 if self.forecast() > allowed / 4 else 0.1
+        return 0.4 if self.forecast() > allowed / 4 else 0.05
 
     def tasks(self, thread: int) -> list[Task]:
         head_start = min(5 * SOLO_WORK, self.job.limits.seconds * WORK_PER_SECOND / 5)

@@ -22,9 +22,10 @@ from exact01.linear.recording.facts import Record
 from exact01.linear.sweep import Searcher, Sweep, Sweeps
 
 NAME = "boxes"
-# The frame is reviewed each time that the work has grown this many times.
-REVIEW_GROWTH = 8
-FEW_LEMMAS = 8
+# The frame is reviewed each time that the work has grown this many times; later if it was found good.
+REVIEW_GROWTH, SETTLED_GROWTH = 8, 30
+# Lemmas matter if there are more than a few, and more than one for this much work.
+FEW_LEMMAS, WORK_PER_LEMMA = 8, 20_000_000
 
 
 class _Searcher:
@@ -93,7 +94,7 @@ class Boxes(Sweeps[Box]):
     @property
     def _is_tied(self) -> bool:
         """Whether lemmas do so much that a survey, which knows none, is no guide to the work."""
-        return self._lemmas.count > FEW_LEMMAS
+        return self._lemmas.count > max(FEW_LEMMAS, self.main.work / WORK_PER_LEMMA)
 
     def forecast(self) -> float:
         return self._surveyed if self._surveyed and not self._is_tied else super().forecast()
@@ -143,7 +144,8 @@ class Boxes(Sweeps[Box]):
                 yield 0
                 continue
             fits = yield from fitted_turns(job, self._lines.weights, self._turn, spent, random)
-            self._due, self._surveyed = REVIEW_GROWTH * spent, fits.work
+            is_settled = fits.saving > 0.9 and not self._is_tied
+            self._due, self._surveyed = spent * (SETTLED_GROWTH if is_settled else REVIEW_GROWTH), fits.work
             turn, saving = fits.turns[-1], fits.saving
             if self._is_tied:
                 turn, saving = yield from self._fastest([*fits.turns, *map(self._turn_by, THOROUGH)])

@@ -82,7 +82,7 @@ def fitted_turns(
 ) -> Steps[Fits]:
     """Survey and refit in turn, while that pays. The surveys' size is in keeping with the work `spent`."""
     white, turns, saving, works = job.conditioned.white, [], 1.0, []
-    population = int(np.clip(1000 * spent / (10 * survey_work(white, 1000)), MIN_POPULATION, MAX_POPULATION))
+    population = int(np.clip(1000 * spent / (20 * survey_work(white, 1000)), MIN_POPULATION, MAX_POPULATION))
     while True:
         rows = white @ turn
         found = yield from survey(rows, weights, job.bounds.upper, population, random)
