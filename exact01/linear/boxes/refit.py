@@ -81,7 +81,8 @@ def fitted_turns(
     job: Job, weights: Floats, turn: Floats, spent: int, random: np.random.Generator
 ) -> Steps[Fits]:
     """Survey and refit in turn, while that pays. The surveys' size is in keeping with the work `spent`."""
-    white, turns, saving, works = job.conditioned.white, [], 1.0, []
+    white, saving, works = job.conditioned.white, 1.0, []
+    turns: list[Floats] = []
     population = int(np.clip(1000 * spent / (20 * survey_work(white, 1000)), MIN_POPULATION, MAX_POPULATION))
     while True:
         rows = white @ turn
