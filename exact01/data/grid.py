@@ -47,12 +47,17 @@ class Grid:
 
     def add_cells(self, cells: list[str], lines: Ints, is_padded: bool = True) -> None:
         """Whole rows, one after another."""
+        columns = (cells[index :: self.width] for index in range(self.width))
+        self.add_columns(
+            [np.array(list(map(str.strip, texts)) if is_padded else texts, TEXT) for texts in columns], lines
+        )
+
+    def add_columns(self, columns: list[Array], lines: Ints) -> None:
         self.rows += len(lines)
         check_cells(self.rows, self.width, self.name)
         self._lines.append(lines)
-        for index, column in enumerate(self._chunks):
-            texts = cells[index :: self.width]
-            column.append(np.array(list(map(str.strip, texts)) if is_padded else texts, TEXT))
+        for chunks, column in zip(self._chunks, columns, strict=True):
+            chunks.append(column)
 
     def finish(self) -> tuple[list[Array], Ints]:
         """The columns, and the line of each row."""

@@ -5,13 +5,13 @@ from __future__ import annotations
 import io
 import re
 from collections.abc import Iterator
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 from fastnumbers import try_array
 
 from exact01.base.arrays import Array, Ints
+from exact01.base.columns import TEXT
 from exact01.base.errors import InputError
 from exact01.base.text import quoted
 from exact01.data.caps import check_cells
@@ -60,9 +60,9 @@ def read_libsvm(content: bytes, name: str, dialect: Dialect, notes: tuple[str, .
     grid = Grid(name, width + 1, "the largest index makes")
     while parts:
         part = parts.pop(0)
-        cells = np.full((len(part.lines), width + 1), "0", object)
+        cells = np.full((len(part.lines), width + 1), "0", TEXT)
         cells[part.rows, part.indices - first], cells[:, -1] = part.values, part.labels
-        grid.add_cells(cells.ravel().tolist(), part.lines, is_padded=False)
+        grid.add_columns(list(cells.T), part.lines)
     columns, lines = grid.finish()
     return Table(
         name,
@@ -82,15 +82,17 @@ def _plain_pairs(block: bytes, above: int) -> Pairs | None:
     block = block.removesuffix(b"\n") + b"\n"
     if not PLAIN_ROWS.fullmatch(block):
         return None
-    text = block.decode()
-    counts = np.array(list(map(str.count, text.splitlines(), repeat(":"))), np.int64)
-    words = np.array(text.replace(":", " ").split(), object)
+    chars = np.frombuffer(block, np.uint8)
+    counts = np.diff(
+        np.flatnonzero(chars == ord(":")).searchsorted(np.flatnonzero(chars == ord("\n"))), prepend=0
+    )
+    words = np.fromiter(block.decode().replace(":", " ").split(), object, int((2 * counts + 1).sum()))
     starts = np.cumsum(2 * counts + 1) - 2 * counts - 1
     items = np.delete(words, starts)
     rows, indices = np.repeat(np.arange(len(counts)), counts), try_array(items[::2].tolist(), dtype=np.int64)
     if ((np.diff(indices) <= 0) & (np.diff(rows) == 0)).any():
         return None
-    return Pairs(np.arange(len(counts)) + above + 1, words[starts], rows, indices, items[1::2].copy())
+    return Pairs(np.arange(len(counts)) + above + 1, words[starts], rows, indices, items[1::2].astype(TEXT))
 
 
 def _checked_pairs(block: bytes, above: int, name: str) -> Pairs:
@@ -101,7 +103,7 @@ def _checked_pairs(block: bytes, above: int, name: str) -> Pairs:
         np.array([text.split(None, 1)[0] for _, text in lines], object),
         np.array([row for row, found in enumerate(pairs) for _ in found], np.int64),
         np.array([index for found in pairs for index in found], np.int64),
-        np.array([value for found in pairs for value in found.values()], object),
+        np.array([value for found in pairs for value in found.values()], TEXT),
     )
 
 
