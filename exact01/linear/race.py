@@ -42,6 +42,14 @@ class Race:
     def out_of_reach(self) -> bool:
         return self._work > PATIENCE and self._best_outlook() > math.log(REACH)
 
+    @property
+    def engines(self) -> list[Sweeps[Any]]:
+        return [entrant.engine for entrant in self.entrants]
+
+    def share_done(self) -> float | None:
+        """That of the engine which has had the most work, and so is the one expected to finish."""
+        return max(self.engines, key=lambda engine: engine.main.work).share_done()
+
     def _favour(self, entrant: Entrant) -> float:
         engine = entrant.engine
         reached = engine.climbed[-1][0]
