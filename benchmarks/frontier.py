@@ -49,7 +49,8 @@ def prove(sample: Sample, name: str, repeats: int, targets: dict[str, bool]) -> 
         result, seconds = harness.timed(solve, repeats)
         if certificate:
             verdict, checking = harness.timed(partial(exact01.verify, certificate, *sample), 1)
-            text = f"{name}'s certificate of {certificate.stat().st_size / 1e6:.1f} MB verifies, in {checking:.0f} s"
+            megabytes = certificate.stat().st_size / 1e6
+            text = f"{name}'s certificate of {megabytes:.1f} MB verifies, in {checking:.0f} s"
             targets[text] = verdict.valid and verdict.lower_bound == result.errors
     if allowed:
         targets[f"{name} proved within {allowed} s"] = result.status == "optimal" and seconds <= allowed
@@ -59,7 +60,7 @@ def prove(sample: Sample, name: str, repeats: int, targets: dict[str, bool]) -> 
 
 def speed_up(sample: Sample, name: str) -> tuple[str, bool]:
     one, two = (exact01.solve(*sample, threads=threads).seconds for threads in (1, 2))
-    text = f"two threads {LEAST_SPEED_UP} times as fast as one on {name}: {one:.1f} s / {two:.1f} s = {one / two:.2f}"
+    text = f"two threads {LEAST_SPEED_UP} times as fast as one on {name}: {one:.1f} s against {two:.1f} s"
     return text, one >= LEAST_SPEED_UP * two
 
 
