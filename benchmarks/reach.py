@@ -83,6 +83,8 @@ def draw(path: Path, results: dict[str, Proofs], limit: float) -> None:
             for (n, d), (_, seconds) in proofs.items():
                 if all(seconds <= other.get((n, d), (0, math.inf))[1] for other in results.values()):
                     axes.plot(FEATURES.index(d), ROWS.index(n), "*", mfc="white", mec="black", ms=11)
+            for n, d in ((n, d) for n in ROWS for d in FEATURES if n <= d):
+                axes.text(FEATURES.index(d), ROWS.index(n), "not\nrun", ha="center", va="center", size=8)
             axes.set(title=name, xlabel="features")
             axes.set_xticks(range(len(FEATURES)), map(str, FEATURES))
             axes.set_yticks(range(len(ROWS)), [f"{n:,}" for n in ROWS])
