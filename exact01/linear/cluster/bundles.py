@@ -20,6 +20,7 @@ class Bundles:
     def __init__(self, sweep: Sweep[Any], now: float) -> None:
         self.sweep, self._began = sweep, now
         self.ready = deque([units] if (units := sweep.take(self, max(1, len(sweep.waiting)))) else [])
+        self.unpaid = 0  # work sent out that the sweep's task has yet to count against its share
         self._out: dict[int, list[Any]] = {}
 
     def remaining(self, seal: bool = True) -> list[Any]:

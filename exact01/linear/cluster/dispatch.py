@@ -35,6 +35,7 @@ class _Sent(NamedTuple):
     bundles: Bundles
     units: list[Any]
     future: Any
+    charged: int  # the work that it was expected to do
 
 
 @contextmanager
@@ -99,17 +100,18 @@ class Cluster:
         self._setup = None
 
     def _steps(self, engine: Sweeps[Any], sweep: Sweep[Any]) -> Iterator[int]:
-        """The time spent waiting counts as work, so the shares decide which sweep gets the next free lane."""
+        """A batch counts as this thread's work, so the shares decide which sweep gets the next free lane."""
         bundles = Bundles(sweep, time.monotonic())
         while sweep.unfinished and not sweep.abandoned:
-            started = time.monotonic()
             self._collect(engine.job, wait=self._free_lane() is None)
-            if not bundles.ready:
-                yield 0
-                continue
-            if lane := self._free_lane():
+            if bundles.ready and (lane := self._free_lane()):
                 self._send(engine, bundles, lane)
-            yield 1 + int((time.monotonic() - started) * WORK_PER_SECOND)
+                lanes = max(1, len(self._lanes))
+                paid = max(1, bundles.unpaid // lanes)
+                bundles.unpaid -= paid * lanes
+                yield paid
+            else:
+                yield 1 if bundles.ready else 0  # with units to send, it keeps its turn
 
     def _free_lane(self) -> Lane | None:
         return next((lane for lane in self._lanes if lane not in self._sent), None)
@@ -134,7 +136,8 @@ class Cluster:
         except Exception as failure:
             self._fail(bundles, units, failure)
         else:
-            self._sent[lane] = _Sent(bundles, units, future)
+            self._sent[lane] = _Sent(bundles, units, future, int(seconds * WORK_PER_SECOND))
+            bundles.unpaid += self._sent[lane].charged
 
     def _send_setup(self, job: Job) -> Any:
         """As a task, which the scheduler keeps: scattered data would die with its worker."""
@@ -161,7 +164,7 @@ class Cluster:
             wait = False
             if lane not in self._sent or self._sent[lane].future.key != future.key:
                 continue
-            bundles, units, _ = self._sent.pop(lane)
+            bundles, units, _, charged = self._sent.pop(lane)
             if isinstance(reply, BaseException):
                 self._fail(bundles, units, reply)
                 continue
@@ -174,4 +177,5 @@ class Cluster:
             self._tokens[lane] = reply.token
             self._failures.clear()
             bundles.sweep.work += reply.work
+            bundles.unpaid += reply.work - charged
             bundles.settle(units, reply.rest)
