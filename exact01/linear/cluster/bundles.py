@@ -27,11 +27,11 @@ class Bundles:
         return [unit for units in (*self.ready, *self._out.values()) for unit in units]
 
     def deal(self, lanes: int, now: float) -> tuple[list[Any], float]:
-        """A batch's units and seconds. Its largest units are kept back while other lanes might run dry."""
+        """A batch's units and seconds. If other lanes might run dry, the bundle is first split evenly."""
         units = self.ready.pop()
-        spare = max(0, min(lanes - len(self.ready), len(units) // 2))
-        self.ready.extendleft([unit] for unit in units[:spare])
-        units = units[spare:]
+        hands = 1 + max(0, min(lanes - len(self.ready), len(units) // 2))
+        units, *spare = (units[(len(units) - 1 - hand) % hands :: hands] for hand in range(hands))
+        self.ready.extendleft(spare)
         self._out[id(units)] = units
         scale = max(1, lanes / EASY_LANES, len(self.sweep.job.bounds.problem.rows) / EASY_ROWS)
         # A short batch splits a large unit soon. A long one should not be a large part of the whole sweep.
