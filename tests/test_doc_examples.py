@@ -21,7 +21,17 @@ def page(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["python.md", "classes.md", "theory.md", "models.md", "saved-models.md", "scikit-learn.md"]
+    "name",
+    [
+        "python.md",
+        "classes.md",
+        "theory.md",
+        "models.md",
+        "saved-models.md",
+        "scikit-learn.md",
+        "certificates.md",
+        "clusters.md",
+    ],
 )
 def test_python_examples(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -30,7 +40,18 @@ def test_python_examples(name, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "name", ["cli.md", "data.md", "engines.md", "classes.md", "theory.md", "models.md", "saved-models.md"]
+    "name",
+    [
+        "cli.md",
+        "data.md",
+        "engines.md",
+        "classes.md",
+        "theory.md",
+        "models.md",
+        "saved-models.md",
+        "certificates.md",
+        "long-runs.md",
+    ],
 )
 def test_console_examples(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
