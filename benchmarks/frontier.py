@@ -7,6 +7,7 @@ FOLDER holds NAME.csv for each set that is not bundled or generated, with a head
 The name "data-depth" stands for the comparison with it, and "threads" for two threads against one.
 """
 
+import csv
 import sys
 import tempfile
 from functools import partial
@@ -58,6 +59,18 @@ def prove(sample: Sample, name: str, repeats: int, targets: dict[str, bool]) -> 
     return record | {"errors": result.errors, "engine": result.engine, "seconds": seconds}
 
 
+def contradictions(records: list[Record]) -> list[str]:
+    """The sets whose interval does not meet the recorded one."""
+    with (Path(__file__).parents[1] / "instances" / "frontier.csv").open(encoding="utf-8") as file:
+        recorded = {row["name"]: row for row in csv.DictReader(file)}
+    pairs = [(record, recorded[record["name"]]) for record in records if record["name"] in recorded]
+    return [
+        old["name"]
+        for new, old in pairs
+        if new["errors"] < int(old["lower_bound"]) or new["lower_bound"] > int(old["errors"])
+    ]
+
+
 def speed_up(sample: Sample, name: str) -> tuple[str, bool]:
     one, two = (exact01.solve(*sample, threads=threads).seconds for threads in (1, 2))
     text = f"two threads {LEAST_SPEED_UP} times as fast as one on {name}: {one:.1f} s against {two:.1f} s"
@@ -81,6 +94,8 @@ def main() -> int:
         else:
             records.append(prove(load(args.folder, name), name, args.repeats, targets))
             print(*records[-1].values(), file=sys.stderr)
+    differing = contradictions(records)
+    targets[f"every result fits the recorded one{harness.exceptions(differing)}"] = not differing
     return harness.report(records, targets) or status
 
 
