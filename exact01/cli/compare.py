@@ -63,7 +63,7 @@ def run(args: argparse.Namespace) -> int:
     from exact01.models.convex import compare_model
     from exact01.plots.comparison import choose_plot, plot_comparisons
     from exact01.settings import checked_options
-    from exact01.surrogates.report import note_lines
+    from exact01.surrogates.report import caveat_lines, note_lines
     from exact01.surrogates.validation import Splits
 
     names, recipe, model = [args.data, *args.more], _recipe(args), model_from(args)
@@ -94,7 +94,8 @@ def run(args: argparse.Namespace) -> int:
             break
         done.append((name, comparison))
         prefix = f"{name}: " * (len(names) > 1)
-        for line in note_lines(comparison):
+        is_bare = args.brief or args.format not in ("table", "json")
+        for line in (*note_lines(comparison), *(caveat_lines(comparison) if is_bare else ())):
             note(f"note: {prefix}{line}")
         for warning in comparison.optimum.warnings:
             warn(prefix + warning)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from exact01.base.errors import InputError
-from exact01.base.text import counted, quoted
+from exact01.base.text import listed, quoted
 from exact01.cli.console import note
 from exact01.cli.data_options import add_data_options, dialect_from, selection_from
 from exact01.cli.fit_options import LOSS_HELP, add_fit_options, descent_from, regularizer_from
@@ -84,7 +84,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _load(args: argparse.Namespace) -> tuple[Dataset | RegressionSet, Schema | None]:
     from exact01.base.scalars import CellError
-    from exact01.cli.inputs import describe, describe_columns, open_table
+    from exact01.cli.inputs import describe, describe_columns, describe_table, open_table
     from exact01.data.extract import extract_rows
     from exact01.data.reader import training_set
     from exact01.data.regression import is_regression, regression_set
@@ -103,13 +103,9 @@ def _load(args: argparse.Namespace) -> tuple[Dataset | RegressionSet, Schema | N
         data = regression_set(rows)
     except CellError as error:
         raise InputError(f"{table.place(int(rows.source_rows[error.row]), roles.label)}: {error}") from None
-    sizes = f"{counted(len(data.target), 'row')}, {counted(len(data.feature_names), 'feature')}"
-    for line in (
-        f"read {table.source}: {sizes}; regression on {quoted(table.names[roles.label])}",
-        *table.notes,
-        *rows.notes,
-    ):
+    for line in describe_table(table, roles, rows.notes, data.X.shape, len(table) - len(rows.source_rows)):
         note(line)
-    if len(data.target) < len(table):
-        note(f"left out {counted(len(table) - len(data.target), 'row')} with a missing value or weight zero")
+    note(
+        f"features: {listed(data.feature_names) or 'none'}; regression on {quoted(table.names[roles.label])}"
+    )
     return data, rows.schema

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from exact01.data.dialect import Dialect
 from exact01.data.instances import catalogue, instance_csv
 from exact01.data.reader import Reading, held_out_set, multiclass_training_set, read_table, training_set
 from exact01.data.schema import Schema
+from exact01.data.selection import Roles
 from exact01.data.table import Table
 
 
@@ -60,16 +61,21 @@ def open_table(
 
 
 def describe(reading: Reading) -> Iterator[str]:
-    table, dataset = reading.table, reading.dataset
-    n, d = dataset.features.shape
-    header = "" if table.has_header else " (no header)"
-    yield f"read {table.source}{header}: {counted(n, 'row')}, {counted(d, 'feature')}"
-    yield from (*table.notes, *reading.notes)
-    if table.has_row_names and 0 not in (*reading.roles.features, reading.roles.label, reading.roles.weights):
+    shape = reading.dataset.features.shape
+    return describe_table(reading.table, reading.roles, reading.notes, shape, reading.incomplete)
+
+
+def describe_table(
+    table: Table, roles: Roles, notes: Sequence[str], shape: tuple[int, ...], incomplete: int
+) -> Iterator[str]:
+    n, d = shape
+    yield f"read {table.title}: {counted(n, 'row')}, {counted(d, 'feature')}"
+    yield from (*table.notes, *notes)
+    if table.has_row_names and 0 not in (*roles.features, roles.label, roles.weights):
         yield "left out column 1, which looks like row names"
-    if reading.incomplete:
-        yield f"left out {counted(reading.incomplete, 'row')} with a missing value"
-    if weightless := len(table) - reading.incomplete - n:
+    if incomplete:
+        yield f"left out {counted(incomplete, 'row')} with a missing value"
+    if weightless := len(table) - incomplete - n:
         yield f"left out {counted(weightless, 'row')} of weight zero"
 
 

@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
     schema = model.schema
     table = open_table(args.data, dialect_from(args), schema.columns if schema.has_header else (), schema)
     found = predict_table(model, table, args.missing or schema.missing)
-    note(f"read {table.source}{' (no header)' * (not table.has_header)}: {counted(len(found.rows), 'row')}")
+    note(f"read {table.title}: {counted(len(found.rows), 'row')}")
     for line in (*table.notes, *found.notes):
         note(line)
     if ties := (found.rows[found.on_boundary] + 1).tolist():

@@ -31,6 +31,11 @@ class Table:
     is_numeric: Mapping[int, bool] = field(default_factory=dict)
     is_sparse: bool = False  # a column that is never mentioned is all zeros
 
+    @property
+    def title(self) -> str:
+        """The source, and whether its first row was read as data."""
+        return self.source + " (no header)" * (not self.has_header)
+
     def __len__(self) -> int:
         return len(self.lines)
 

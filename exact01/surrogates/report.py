@@ -94,6 +94,16 @@ def note_lines(comparison: Comparison) -> Iterator[str]:
         yield f"{loss} is left out: {reason}"
 
 
+def caveat_lines(comparison: Comparison) -> Iterator[str]:
+    """The limits of the proof, for the formats that have no heading in which to state them."""
+    if comparison.scope:
+        yield comparison.scope
+    if comparison.reference.proof == "solver":
+        yield "the optimum's lower bound rests on a solver's word"
+    if (test := comparison.validation) and test.unproved:
+        yield f"the optimum is unproved in {counted(test.unproved, 'split')}"
+
+
 def _heading(name: str, comparison: Comparison) -> Iterator[str]:
     optimum, prefix = comparison.reference, f"{name}: " if name else ""
     errors, rows = exact_text(optimum.errors), counted(optimum.n, "row")

@@ -167,3 +167,26 @@ def test_the_optimiser_options_reach_the_fit(run):
 def test_bad_usage_gets_one_message(run, line, message):
     printed = run(line, status=2)
     assert message in printed.err.splitlines()[-1] and not printed.out
+
+
+@pytest.mark.parametrize("form", ["--brief", "--csv", "--markdown", "--latex"])
+def test_every_format_says_what_the_proof_covers(run, form):
+    Path("few.csv").write_text("x,y\n1,0\n2,1\n3,0\n4,1\n5,1\n")
+    assert "output layer only" in run(f"compare few.csv --loss squared --rbf 2 {form}").err
+
+
+def test_a_bare_table_says_when_the_bound_is_a_solvers(run):
+    Path("few.csv").write_text("x,y\n1,0\n2,1\n3,0\n4,1\n5,1\n6,0\n7,0\n8,1\n")
+    line = "compare few.csv --loss squared --markdown"
+    assert "solver's word" in run(f"{line} --engine mip").err
+    assert "solver's word" not in run(line).err
+
+
+def test_regression_says_what_was_read(run):
+    Path("bare.csv").write_text("1,1,1.5\n2,0,2.5\n3,1,?\n4,1,4\n5,1,7\n")
+    assert run("fit bare.csv --loss squared --weights 2 --missing drop").err.splitlines() == [
+        "read bare.csv (no header): 3 rows, 1 feature",
+        "left out 1 row with a missing value",
+        "left out 1 row of weight zero",
+        "features: x1; regression on 'x3'",
+    ]
