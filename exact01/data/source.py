@@ -18,6 +18,7 @@ from exact01.data.dialect import Dialect
 Source = str | os.PathLike[str]
 
 BLOCK = 1 << 22
+MAX_DEFLATE_RATIO = 1032
 ZIP = b"PK\x03\x04"
 COMPRESSIONS = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh\d1AY", "lzma": rb"\xfd7zXZ"}
 EXPORT = "export it as CSV"
@@ -64,6 +65,7 @@ def read_bytes(source: Source) -> bytes:
 
 def unpack(content: bytes, name: str) -> bytes:
     """What a compressed file, or a zip archive of one file, holds. A workbook stays as it is."""
+    _check_declared_size(content, name)
     try:
         for module, start in COMPRESSIONS.items():
             if re.match(start, content):
@@ -75,6 +77,16 @@ def unpack(content: bytes, name: str) -> bytes:
         raise
     except Exception as error:  # each format has its own errors, with no common base
         raise InputError(f"{name} is a damaged or incomplete archive or workbook ({error})") from None
+
+
+def _check_declared_size(content: bytes, name: str) -> None:
+    """A whole gzip file ends with its size modulo 2^32, so most that are too large need not be unpacked."""
+    declared = int.from_bytes(content[-4:], "little")
+    if re.match(COMPRESSIONS["gzip"], content) and MAX_DEFLATE_RATIO * len(content) >= declared:
+        try:
+            check_bytes(declared, name)
+        except InputError as error:
+            raise InputError(f"{error}. If it should be smaller, it is damaged or incomplete") from None
 
 
 def refuse_other_formats(content: bytes, name: str) -> None:

@@ -207,3 +207,11 @@ def test_the_quick_split_agrees_with_the_parser_or_declines(delimiter):
             quick = [cell.strip() for cell in quick] if _has_blanks(block, delimiter) else quick
             assert [quick[at : at + 2] for at in range(0, len(quick), 2)] == slow, block
     assert accepted > 300
+
+
+def test_a_gzip_file_that_declares_too_much_is_not_unpacked(write, monkeypatch):
+    monkeypatch.setattr("exact01.data.caps.MAX_BYTES", 1000)
+    path = write(gzip.compress(b"1,0\n" * 251))
+    monkeypatch.setattr(gzip, "open", None)
+    with pytest.raises(InputError, match="limit is 1,000 bytes"):
+        read_table(path)
