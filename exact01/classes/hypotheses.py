@@ -6,7 +6,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from math import prod
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from exact01.base.arrays import Bools
 from exact01.base.numbers import Exact, exact_text
 from exact01.base.text import listed, printable
 from exact01.classes.points import Point, Points, as_points
+from exact01.exact.ratios import weighted_sum
 
 Monomial = tuple[int, ...]  # the columns that are multiplied; () is the constant
 
@@ -115,8 +115,9 @@ class Positive(Hypothesis):
     weights: tuple[Exact, ...]
 
     def holds(self, points: Points) -> Bools:
-        terms = [term for term in zip(self.weights, self.monomials, strict=True) if term[0]]
-        return np.array([sum(w * prod(x[j] for j in m) for w, m in terms) > 0 for x in points.rows], bool)
+        pairs = zip(self.weights, self.monomials, strict=True)
+        terms = [(weight, points.product(monomial)) for weight, monomial in pairs if weight]
+        return weighted_sum(terms, points.n).numerators > 0
 
     def text(self, names: Sequence[str]) -> str:
         score = ""
@@ -138,8 +139,7 @@ class Inside(Hypothesis):
     radius_squared: Fraction
 
     def holds(self, points: Points) -> Bools:
-        squares = (sum((a - c) ** 2 for a, c in zip(x, self.centre, strict=True)) for x in points.rows)
-        return np.array([square < self.radius_squared for square in squares], bool)
+        return points.squared_distances(self.centre).minus(self.radius_squared).numerators < 0
 
     def text(self, names: Sequence[str]) -> str:
         squares = [

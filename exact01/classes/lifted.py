@@ -9,8 +9,8 @@ from math import comb, inf, prod
 
 import numpy as np
 
-from exact01.base.arraylike import to_matrix
 from exact01.base.arrays import Bools, Ints
+from exact01.base.columns import stack_columns
 from exact01.base.dataset import Dataset
 from exact01.base.errors import InputError
 from exact01.base.matrix import ExactMatrix
@@ -23,9 +23,11 @@ from exact01.classes.hypotheses import NEVER, Hypothesis, Inside, Monomial, Posi
 from exact01.classes.points import Points
 from exact01.classes.protocol import Ceiling, Fit, HypothesisClass, Labellings, Witness
 from exact01.classes.work import TooLarge, Work, roughly
+from exact01.exact.ratios import Ratios
 from exact01.linear.options import Options
 
 MAX_TERMS = 2000
+OUT_OF_RANGE = "a power of the features leaves the range 5e-324 to 1.79e308: rescale them"
 
 
 def _fewest_errors(
@@ -57,13 +59,16 @@ def _fewest_errors(
     return (*result.classifier.weights, result.classifier.intercept), int(result.lower_bound), result.engine
 
 
-def _lifted_matrix(rows: Sequence[Sequence[Exact]]) -> ExactMatrix:
-    try:
-        return to_matrix(rows)
-    except InputError:
-        raise InputError(
-            "a power of the features leaves the range 5e-324 to 1.79e308: rescale them"
-        ) from None
+def _lifted_matrix(terms: Sequence[Ratios]) -> ExactMatrix:
+    columns = []
+    for term in terms:
+        try:
+            columns.append(term.column("a power"))
+        except InputError:
+            raise InputError(OUT_OF_RANGE) from None
+        if term.numerators[columns[-1].floats == 0].any():
+            raise InputError(OUT_OF_RANGE)
+    return stack_columns(columns, len(terms[0].numerators))
 
 
 class Polynomials(HypothesisClass):
@@ -120,7 +125,7 @@ class Polynomials(HypothesisClass):
         monomials = self._monomials(points.dim)
         features = points.matrix
         if self.degree > 1:
-            features = _lifted_matrix([row[:-1] for row in self._rows(points)])
+            features = _lifted_matrix([points.product(monomial) for monomial in monomials[:-1]])
         weights, bound, engine = _fewest_errors(features, gains, not self._lowest, work)
         return Fit(Positive(monomials, weights[: len(monomials)]), bound, engine)
 
@@ -187,10 +192,13 @@ class Balls(HypothesisClass):
 
     name = "ball"
 
+    def _inward(self, dim: int) -> list[int]:
+        """A last row, which must be positive: it says that q < 0."""
+        return [*[0] * dim, -1, 0]
+
     def _rows(self, points: Points) -> list[list[Exact]]:
-        """The last row must be positive: it says that q < 0."""
         rows: list[list[Exact]] = [[*x, sum(a * a for a in x), 1] for x in points.rows]
-        return [*rows, [*[0] * points.dim, -1, 0]]
+        return [*rows, [*self._inward(points.dim)]]
 
     def labellings(self, points: Points, work: Work) -> Labellings:
         arrangement, n = Arrangement(self._rows(points)), points.n
@@ -223,7 +231,10 @@ class Balls(HypothesisClass):
         # The last row outweighs all the others, and the search starts from a ball that gets it right.
         gains = np.append(gains, np.abs(gains).sum() + 1)
         empty = [0] * points.dim + [-1, -1]
-        weights, bound, engine = _fewest_errors(_lifted_matrix(self._rows(points)), gains, False, work, empty)
+        terms = [*points.columns, points.squared_distances([0] * points.dim), points.product(())]
+        ends = zip(terms, self._inward(points.dim), strict=True)
+        features = _lifted_matrix([term.extended(end) for term, end in ends])
+        weights, bound, engine = _fewest_errors(features, gains, False, work, empty)
         return Fit(_ball(weights[:-1], points), bound, engine)
 
     def growth_bound(self, n: int, dim: int) -> Ceiling:

@@ -10,11 +10,14 @@ import numpy as np
 
 from exact01.base.arrays import Ints
 from exact01.base.jit import bare_kernel, inlined
+from exact01.base.limits import Limits
 from exact01.classes.points import totals
 from exact01.classes.work import Work
 
 STEPS_PER_CALL = 1 << 21
 RESTARTS = 30
+PACKING_SECONDS = 0.2
+PACKING_CELLS = 50_000
 SIZE, SETTLED, CEILING = range(3)
 
 
@@ -135,6 +138,32 @@ def _climb(z: Ints, gains: Ints, limits: Ints, rng: np.random.Generator, work: W
     return np.append(limits, gain)
 
 
+def _packed_conflicts(z: Ints, gains: Ints, limits: Limits) -> int:
+    """A weight of errors that no limits avoid. Depth first, a search cut short proves next to nothing.
+
+    If some positives together reach as far as a negative in every column, one of these points is wrong. Each
+    such conflict uses up the same weight of all its points, so the conflicts add up.
+    """
+    left, total = np.abs(gains), 0
+    positives, negatives = np.flatnonzero(gains > 0), np.flatnonzero(gains < 0)
+    for negative in negatives[np.argsort(z[negatives].max(axis=1), kind="stable")]:
+        while left[negative] and not limits.reached:
+            near = positives[: PACKING_CELLS // z.shape[1] + 1]
+            reaches, needed, conflict = z[near] >= z[negative], z[negative] > 0, [negative]
+            if not reaches.any(axis=0)[needed].all():
+                break
+            while needed.any():
+                chosen = reaches[:, needed].sum(axis=1).argmax()
+                conflict.append(near[chosen])
+                needed &= ~reaches[chosen]
+            total += (used := int(left[conflict].min()))
+            left[conflict] -= used
+            positives = positives[left[positives] > 0]
+        if limits.reached:
+            break
+    return total
+
+
 def best_orthant(z: Ints, gains: Ints, base: int, work: Work) -> tuple[Ints, int]:
     """The best limits found and a proved bound on the gain. A gain g means `base - g` errors."""
     z, gains, top = np.ascontiguousarray(z[gains != 0]), gains[gains != 0], z.max(axis=0)
@@ -155,6 +184,9 @@ def best_orthant(z: Ints, gains: Ints, base: int, work: Work) -> tuple[Ints, int
     while True:
         ceiling = int(stack.facts[: node + 1, CEILING].max(initial=best[-1]))
         work.standing = base - int(best[-1]), base - ceiling
-        if node < 0 or not work.proceed():
+        if node < 0:
             return best[:-1], ceiling
+        if not work.proceed():
+            hoped = int(gains[gains > 0].sum())
+            return best[:-1], min(ceiling, hoped - _packed_conflicts(z, gains, Limits(PACKING_SECONDS)))
         node = _search(z, gains, stack, node, STEPS_PER_CALL)

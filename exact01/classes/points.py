@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,8 @@ from exact01.base.matrix import ExactMatrix
 from exact01.base.names import distinct_names
 from exact01.base.numbers import Exact, exact_text, simplest, to_fraction
 from exact01.base.text import quoted
+from exact01.exact.ordering import distinct_rows
+from exact01.exact.ratios import Ratios, column_ratios, weighted_sum
 
 Point = tuple[Exact, ...]
 
@@ -40,6 +42,19 @@ class Points:
     def rows(self) -> list[Point]:
         ratios = map(self.matrix.ratios, range(self.n))
         return [tuple(p if q == 1 else Fraction(p, q) for p, q in row) for row in ratios]
+
+    @cached_property
+    def columns(self) -> list[Ratios]:
+        return [column_ratios(self.matrix, column) for column in range(self.dim)]
+
+    def product(self, columns: Sequence[int]) -> Ratios:
+        """For each point, the product of these coordinates."""
+        factors = [self.columns[column] for column in columns]
+        return reduce(Ratios.times, factors) if factors else Ratios(np.ones(self.n, object), 1)
+
+    def squared_distances(self, centre: Sequence[Exact]) -> Ratios:
+        steps = [column.minus(Fraction(at)) for column, at in zip(self.columns, centre, strict=True)]
+        return weighted_sum([(1, step.times(step)) for step in steps], self.n)
 
     @cached_property
     def _sorted(self) -> list[tuple[Ints, Ints]]:
@@ -81,8 +96,7 @@ class Points:
     @cached_property
     def groups(self) -> tuple[Ints, Ints]:
         """A row for each distinct point, in lexicographic order, and each row's place among them."""
-        _, holders, places = np.unique(self.ranks, axis=0, return_index=True, return_inverse=True)
-        return holders, places.reshape(-1)
+        return distinct_rows(self.ranks)
 
     def whole(self, limit: int, need: str) -> Ints:
         """The coordinates as integers below `limit`. Otherwise an error that starts with `need`."""

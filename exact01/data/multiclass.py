@@ -17,6 +17,7 @@ from exact01.data.assemble import Rows, assemble
 from exact01.data.coded import Coded
 from exact01.data.labels import Classes
 from exact01.data.weights import ClassWeight, class_weights, multiply, nonzero_rows, reduce_weights
+from exact01.exact.ordering import distinct_rows
 
 MAX_CLASSES = 200
 POSITIVE_AND_MULTICLASS = "positive sets one label against all others, so it cannot go with multiclass"
@@ -120,18 +121,21 @@ def multiclass_set(rows: Rows, class_weight: ClassWeight) -> MulticlassSet:
 
 def point_numbers(features: ExactMatrix) -> Ints:
     """For each row, the rank of its point among the distinct points."""
-    keys: list[Array] = [features.floats + 0.0]
+    keys: list[Array] = [features.floats]
     for cells in features.spelled.values():
         keys.append(
             np.unique(np.array([to_fraction(cell) for cell in cells], object), return_inverse=True)[1]
         )
-    table = np.column_stack([*keys, np.zeros(features.shape[0])])
-    return np.unique(table, axis=0, return_inverse=True)[1].reshape(-1)
+    return distinct_rows(np.column_stack(keys))[1]
 
 
 def merged_points(features: ExactMatrix, labels: Array, weights: Ints) -> tuple[Ints, Ints]:
     """One row for each distinct point and label, and the total weight of the rows that it stands for."""
-    keys = point_numbers(features) * (int(labels.max()) + 1) + labels
+    return _merged(point_numbers(features), labels, weights)
+
+
+def _merged(points: Ints, labels: Array, weights: Ints) -> tuple[Ints, Ints]:
+    keys = points * (int(labels.max()) + 1) + labels
     _, rows, groups = np.unique(keys, return_index=True, return_inverse=True)
     totals = np.zeros(len(rows), np.int64)
     np.add.at(totals, groups, weights)
@@ -140,7 +144,8 @@ def merged_points(features: ExactMatrix, labels: Array, weights: Ints) -> tuple[
 
 def unavoidable(features: ExactMatrix, labels: Array, weights: Ints) -> int:
     """The weight that every classifier gets wrong, because equal points have different labels."""
-    rows, totals = merged_points(features, labels, weights)
+    points = point_numbers(features)
+    rows, totals = _merged(points, labels, weights)
     heaviest = np.zeros(len(rows), np.int64)
-    np.maximum.at(heaviest, point_numbers(features.take_rows(rows)), totals)
+    np.maximum.at(heaviest, points[rows], totals)
     return int(totals.sum() - heaviest.sum())

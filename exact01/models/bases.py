@@ -19,8 +19,8 @@ from exact01.base.errors import InputError
 from exact01.base.matrix import ExactMatrix
 from exact01.base.names import distinct_names
 from exact01.base.text import counted, quoted
+from exact01.exact.ratios import Ratios, column_ratios
 from exact01.models.activations import decay, in_steps, logistic
-from exact01.models.ratios import Ratios, column_ratios
 
 Vector = tuple[float, ...]
 

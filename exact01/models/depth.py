@@ -9,8 +9,8 @@ from exact01.base.columns import stack_columns
 from exact01.base.dataset import Dataset
 from exact01.base.numbers import Exact
 from exact01.base.result import Status
+from exact01.exact.ratios import column_ratios
 from exact01.linear.options import Options
-from exact01.models.ratios import column_ratios
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,10 @@ from exact01.base.compiling import FirstCompile
 from exact01.base.dataset import Dataset
 from exact01.base.rules import LinearClassifier
 from exact01.data.multiclass import merged_points
+from exact01.exact.ratios import column_ratios
 from exact01.linear.polish import shortest_between
 from exact01.models.integer_boxes import DONE, POINT, Grid, advance, box_bound, whole_range
 from exact01.models.outcome import ModelResult
-from exact01.models.ratios import column_ratios
 from exact01.models.recount import path_result
 from exact01.models.run import Run
 

@@ -20,6 +20,7 @@ from scipy.special import expit
 from exact01.base.arrays import Floats
 from exact01.base.errors import InputError
 from exact01.base.text import counted
+from exact01.exact.ordering import distinct_rows
 from exact01.models.bases import RadialUnits, SigmoidUnits
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ class Standardised:
 def radial_units(X: Floats, count: int, width: float, seed: int, run: Run | None = None) -> RadialUnits:
     """The tightest of a few k-means runs. At `width` 1 a unit falls to 1/e at the nearest other centre."""
     standard, random = Standardised(X), np.random.default_rng(seed)
-    distinct = np.unique(standard.points, axis=0)
+    distinct = standard.points[distinct_rows(standard.points)[0]]
     if count > len(distinct) or not X.shape[1]:
         raise InputError(
             f"{counted(count, 'RBF unit')} need as many distinct points; found {len(distinct):,}"

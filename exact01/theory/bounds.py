@@ -17,6 +17,7 @@ from exact01.base.numbers import to_fraction
 from exact01.base.scalars import named_number
 from exact01.base.text import listed, quoted
 from exact01.classes.combinatorics import last_true, phi
+from exact01.classes.work import roughly
 from exact01.theory.arguments import probability
 from exact01.theory.capacity import PRECISE, Capacity, capacity_of, count_of, decimal, ln, ln_sauer
 from exact01.theory.statements import STATEMENTS
@@ -122,7 +123,7 @@ def deviation_bound(theorem: str, *, n: Any, delta: Any, loss_range: Any = 1, **
         if n > MAX_N:
             raise InputError(f"n must be at most {MAX_N:.0e}")
         if n < checked.least_n:
-            raise OutOfRange(f"the {theorem} bound needs n >= the VC dimension, {checked.least_n:,}")
+            raise OutOfRange(f"the {theorem} bound needs n >= the VC dimension, {roughly(checked.least_n)}")
         return checked.bound(n)
 
 
@@ -170,7 +171,7 @@ def sauer(m: Any, d: Any) -> Sauer:
     """
     m, d = count_of("n", m), count_of("the VC dimension", d)
     if m < d:
-        raise OutOfRange(f"Sauer's bound needs n >= the VC dimension, {d:,}; below that it is 2^n")
+        raise OutOfRange(f"Sauer's bound needs n >= the VC dimension, {roughly(d)}; below that it is 2^n")
     exact = phi(m, d)
     with localcontext(PRECISE):
         short = Context(7, ROUND_CEILING, PRECISE.Emin, PRECISE.Emax)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from exact01 import InputError, solve, theory
+from exact01.base.limits import Limits
 from exact01.classes import (
     Functions,
     HypothesisClass,
@@ -21,6 +22,7 @@ from exact01.classes import (
     scan,
 )
 from exact01.classes import arrangement as arrangement_module
+from exact01.classes.hypotheses import Inside, Positive
 from exact01.classes.work import Work
 from tests.classes import naive
 
@@ -248,3 +250,40 @@ def test_ties_broken_below_the_precision_of_floats(dim, digits):
         expected = naive.DEFINITIONS["halfspace"](X)
         assert set(map(tuple, theory.labellings("halfspace", X).table().tolist())) == expected
         assert theory.count_labellings("halfspace", X).count == len(expected)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_packed_conflicts_never_exceed_the_fewest_errors(seed):
+    rng = np.random.default_rng(seed)
+    z, gains = rng.integers(0, 3, (14, 3)), rng.choice([-3, -1, 1, 2], 14)
+    most = max(gains[(z <= limits).all(axis=1)].sum() for limits in product(range(3), repeat=3))
+    assert 0 <= orthants._packed_conflicts(z, gains, Limits(None)) <= gains[gains > 0].sum() - most
+
+
+@pytest.mark.parametrize("name, levels, d", [("box", 1000, 3), ("conjunction", 2, 40)])
+def test_a_search_that_is_cut_short_still_gives_a_bound(name, levels, d, monkeypatch):
+    monkeypatch.setattr(orthants, "PACKING_SECONDS", None)
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(0, levels, (200, d)), rng.integers(0, 2, 200)
+    result = solve(X, y, hypothesis_class=name, time_limit=0)
+    assert result.status == "time_limit"
+    assert 10 < result.lower_bound < result.errors
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_polynomials_and_balls_label_as_their_formulas_do(seed):
+    rng = np.random.default_rng(seed)
+    cells = [0, 1, -2, Fraction(1, 10), Fraction(1, 3), Fraction(1, 10) + Fraction(1, 10**30), 10**20 + 1]
+    X = [[cells[k] for k in row] for row in rng.integers(0, 4 + seed % 4, (30, 2))]
+    (a, b), (u, v) = X[:2]  # the first point lies on the curve, and the second on the circle
+    curve = Positive(((0, 1), (1, 1), (0,), ()), (a, -3, 0, 3 * b * b - a * a * b))
+    assert curve(X).tolist() == [a * x * y - 3 * y * y + curve.weights[3] > 0 for x, y in X]
+    ball = Inside((Fraction(a), Fraction(b)), Fraction((u - a) ** 2 + (v - b) ** 2))
+    assert ball(X).tolist() == [(x - a) ** 2 + (y - b) ** 2 < ball.radius_squared for x, y in X]
+
+
+@pytest.mark.parametrize("name", ["ball", "polynomial:2"])
+@pytest.mark.parametrize("size", [1e-200, 1e200])
+def test_powers_beyond_the_doubles_are_refused(name, size):
+    with pytest.raises(InputError, match="leaves the range"):
+        solve([size, 2 * size], [0, 1], hypothesis_class=name)

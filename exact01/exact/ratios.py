@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from fractions import Fraction
 from math import lcm
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from exact01.base.arrays import BigInts
 from exact01.base.columns import SAFE_DIGITS, Column
 from exact01.base.errors import InputError
 from exact01.base.matrix import ExactMatrix
-from exact01.base.numbers import to_fraction
+from exact01.base.numbers import Exact, to_fraction
 
 EXACT_POWERS_OF_TEN = tuple(10**places for places in range(23))  # those that a double holds exactly
 
@@ -30,6 +31,10 @@ class Ratios(NamedTuple):
         common = lcm(self.denominator, value.denominator)
         return Ratios(self.numerators * (common // self.denominator) - int(value * common), common)
 
+    def extended(self, cell: int) -> Ratios:
+        last = np.array([cell * self.denominator], object)
+        return Ratios(np.concatenate([self.numerators, last]), self.denominator)
+
     def column(self, name: str) -> Column:
         """The same numbers as a column of an `ExactMatrix`. `name` says what they are in a message."""
         is_short = np.abs(self.numerators).max(initial=0) < 10**SAFE_DIGITS
@@ -41,6 +46,15 @@ class Ratios(NamedTuple):
             raise InputError(f"{name} exceeds 1.79e308 in size; rescale the features") from None
         cells = [Fraction(value, self.denominator) for value in self.numerators.tolist()]
         return Column(floats, np.array(cells, object))
+
+
+def weighted_sum(terms: Sequence[tuple[Exact, Ratios]], n: int) -> Ratios:
+    """The sum of each weight times its column of n cells."""
+    factors = [Fraction(weight, column.denominator) for weight, column in terms]
+    common, total = lcm(*[factor.denominator for factor in factors]), np.zeros(n, object)
+    for factor, (_, column) in zip(factors, terms, strict=True):
+        total += column.numerators * int(factor * common)
+    return Ratios(total, common)
 
 
 def column_ratios(features: ExactMatrix, column: int) -> Ratios:
