@@ -42,7 +42,7 @@ class Dataset:
     def digest(self) -> str:
         """SHA-256 of the cells, labels and weights, in their order."""
         digest = hashlib.sha256(f"{self.features.shape} {self.weight_unit}".encode())
-        digest.update((self.features.floats + 0.0).astype("<f8").tobytes())
+        digest.update(np.ascontiguousarray(self.features.floats + 0.0, "<f8").ravel().data)
         digest.update(self.is_positive.tobytes() + self.weights.astype("<i8").tobytes())
         for column, cells in sorted(self.features.spelled.items()):
             texts = (

@@ -22,6 +22,10 @@ class Limits:
         return time.perf_counter() - self._start
 
     @property
+    def remaining(self) -> float:
+        return 0.0 if self.stopped else max(0.0, self.seconds - self.elapsed)
+
+    @property
     def reached(self) -> bool:
         return self.stopped or self.elapsed >= self.seconds
 

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-from flint import fmpz_mat
+from flint import fmpz_mat, nmod_mat
 
 from exact01.base.arrays import BigInts
 from exact01.exact.rows import Direction, primitive
+
+PRIME = 2**61 - 1
 
 
 def echelon(matrix: BigInts) -> tuple[list[int], list[list[int]]]:
@@ -22,6 +24,13 @@ def independent_columns(matrix: BigInts) -> list[int]:
     if len(matrix) > 4 * matrix.shape[1]:
         matrix = np.array((rows.transpose() * rows).tolist(), dtype=object)
     return echelon(matrix)[0]
+
+
+def surely_independent_columns(matrix: BigInts) -> list[int]:
+    """Columns that are independent modulo a prime, and so independent. Cheap, but it may miss some."""
+    reduced, rank = nmod_mat(fmpz_mat(matrix.tolist()), PRIME).rref()
+    columns = iter(range(matrix.shape[1]))
+    return [next(column for column in columns if int(reduced[row, column])) for row in range(rank)]
 
 
 def shortest_solution(rows: BigInts, scores: Sequence[int]) -> tuple[list[int], int]:

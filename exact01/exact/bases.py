@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from flint import fmpz_mat
 
 from exact01.base.arrays import BigInts, Bools, Floats, Ints
 from exact01.base.limits import Limits
-from exact01.exact.algebra import independent_columns
-from exact01.exact.rows import Direction, Rows, dyadic_integers, primitive
+from exact01.exact.algebra import independent_columns, surely_independent_columns
+from exact01.exact.rows import Direction, Rows, chunks, dyadic_integers, primitive
 
 # Whitening then loses at most five of a double's sixteen digits.
 MIN_EIGENVALUE_RATIO = 1e-10
-CHUNK_CELLS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,30 +64,28 @@ def _whitened(
     return Conditioned(rows, basis, whitener / scales[:, None], unit_rows(scaled @ whitener))
 
 
-def _chunks(count: int, width: int, limits: Limits) -> Iterator[slice]:
-    """Slices of rows small enough that exact work on them keeps to a time limit."""
-    step = max(1, CHUNK_CELLS // width)
-    for start in range(0, count, step):
-        limits.check()
-        yield slice(start, start + step)
-
-
-def _all_integers(rows: Rows, limits: Limits) -> BigInts:
-    parts = []
-    for chunk in _chunks(len(rows), rows.width, limits):
-        parts.append(rows.integers(np.arange(len(rows))[chunk]))
-    return np.concatenate(parts)
-
-
 def _spanning_columns(rows: Rows, limits: Limits) -> list[int]:
-    """Columns on which all others depend exactly."""
-    chosen = np.empty((0, rows.width), dtype=object)
-    for chunk in _chunks(len(rows), rows.width, limits):
-        part = np.concatenate([chosen, rows.integers(np.arange(len(rows))[chunk])])
-        chosen = part[independent_columns(part.T)] if chunk.stop < len(rows) else part
-        if len(chosen) == rows.width and chunk.stop < len(rows):
-            break
-    return independent_columns(chosen)
+    """Independent columns on which all others depend exactly.
+
+    Exact elimination cannot pause, so it comes last, and only on a matrix whose longer side is the width.
+    """
+    if len(rows) <= rows.width:
+        integers = rows.all_integers(limits)
+        columns = surely_independent_columns(integers)
+        limits.check()
+        return columns if len(columns) == len(rows) else independent_columns(integers)
+    # The columns have the same dependences as their Gram matrix.
+    gram, numbers, due = fmpz_mat(rows.width, rows.width), np.arange(len(rows)), rows.width
+    for chunk in chunks(len(rows), rows.width, limits):
+        part = fmpz_mat(rows.integers(numbers[chunk]).tolist())
+        gram += part.transpose() * part
+        if chunk.stop >= min(due, len(rows)):
+            due = 4 * chunk.stop
+            square = np.array(gram.tolist(), dtype=object)
+            if len(columns := surely_independent_columns(square)) == rows.width:
+                return columns
+    limits.check()
+    return independent_columns(square)
 
 
 def _bit_lengths(integers: BigInts) -> Ints:
@@ -127,7 +125,7 @@ def _eliminate(integers: BigInts, preferred: Bools, limits: Limits) -> tuple[Big
         columns.append(pivots)
         pivot_bits.append(int(sizes[row, column]))
         work = np.empty_like(rest)
-        for chunk in _chunks(len(work), 10 * width, limits):
+        for chunk in chunks(len(work), 10 * width, limits):
             work[chunk] = (rest[chunk] * pivots[row] - pivots[chunk, None] * rest[row]) // previous
         previous = pivots[row]
     levelled = [column << (max(pivot_bits) - size) for column, size in zip(columns, pivot_bits, strict=True)]
@@ -149,9 +147,9 @@ def condition(rows: Rows, limits: Limits, preferred: Bools | None = None) -> Con
         if len(columns) < rows.width and (narrowed := _whitened(rows.take_columns(columns), selection)):
             return narrowed
         preferred = np.ones(len(rows), dtype=bool)
-    integers, basis = _eliminate(_all_integers(rows, limits), preferred, limits)
+    integers, basis = _eliminate(rows.all_integers(limits), preferred, limits)
     floats = []
-    for chunk in _chunks(len(rows), rows.width, limits):
+    for chunk in chunks(len(rows), rows.width, limits):
         floats.append(Rows.from_integers(integers[chunk]).floats)
     eliminated = _whitened(Rows(np.concatenate(floats), integers.__getitem__), basis, min_ratio=-1)
     if eliminated is None:

@@ -7,6 +7,8 @@ from exact01.base.arrays import Floats
 from exact01.base.limits import Limits
 
 MAX_PASSES = 60
+# `least_distance` cannot pause, so it is not begun if at this rate it would end long after the limit.
+PRODUCTS_PER_SECOND, GRACE_SECONDS = 1e9, 0.3
 
 
 def least_distance(rows: Floats) -> tuple[Floats | None, Floats]:
@@ -35,6 +37,9 @@ def least_distance(rows: Floats) -> tuple[Floats | None, Floats]:
 def widest_margin(rows: Floats, closeness: Floats, limits: Limits) -> Floats | None:
     """`least_distance` for many rows: it starts from those of least `closeness` and adds violated ones."""
     batch = 16 * rows.shape[1]
+    products = min(len(rows), 4 * batch) * rows.shape[1] * min(rows.shape)
+    if products / PRODUCTS_PER_SECOND > limits.remaining + GRACE_SECONDS:
+        return None
     if len(rows) <= 4 * batch:
         return least_distance(rows)[0]
     active = np.argpartition(closeness, batch)[:batch]

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from math import gcd
 
 import numpy as np
 
 from exact01.base.arrays import Array, BigInts, Floats, Ints
+from exact01.base.limits import Limits
 from exact01.base.matrix import ExactMatrix
 from exact01.base.signs import clear_denominators, exact_signs, scaled_floats
 
@@ -16,6 +17,7 @@ Direction = tuple[int, ...]
 
 # Ties ask for the same long decimals again and again, so this many rows are kept as integers.
 MAX_KNOWN_ROWS = 100_000
+CHUNK_CELLS = 50_000
 
 
 class Rows:
@@ -52,14 +54,20 @@ class Rows:
         """Exact positive multiples of the chosen rows, or of all."""
         return self._make_integers(np.arange(len(self)) if chosen is None else chosen)
 
+    def all_integers(self, limits: Limits) -> BigInts:
+        """`integers` for a table that may be large. May raise OutOfTime."""
+        numbers = np.arange(len(self))
+        return np.concatenate(
+            [self.integers(numbers[part]) for part in chunks(len(self), self.width, limits)]
+        )
+
     def take(self, chosen: Ints, signs: Array | None = None) -> Rows:
         """The chosen rows, each times its entry of `signs` (±1)."""
+        floats = self.floats.take(chosen, axis=0)  # several times faster than indexing
         if signs is None:
-            return Rows(self.floats[chosen], lambda picked: self.integers(chosen[picked]))
-        return Rows(
-            self.floats[chosen] * signs[:, None],
-            lambda picked: self.integers(chosen[picked]) * signs[picked, None].astype(object),
-        )
+            return Rows(floats, lambda picked: self.integers(chosen[picked]))
+        floats *= signs[:, None]
+        return Rows(floats, lambda picked: self.integers(chosen[picked]) * signs[picked, None].astype(object))
 
     def take_columns(self, columns: Sequence[int]) -> Rows:
         return Rows(self.floats[:, columns], lambda picked: self.integers(picked)[:, columns])
@@ -79,6 +87,14 @@ class Rows:
             if np.array_equal(self.signs(moved), wanted):
                 return moved
             extra *= 2
+
+
+def chunks(count: int, width: int, limits: Limits) -> Iterator[slice]:
+    """Slices of rows small enough that exact work on them keeps to a time limit."""
+    step = max(1, CHUNK_CELLS // width)
+    for start in range(0, count, step):
+        limits.check()
+        yield slice(start, start + step)
 
 
 def primitive(direction: Sequence[int]) -> Direction:

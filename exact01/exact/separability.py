@@ -11,15 +11,14 @@ from fractions import Fraction
 from math import lcm
 
 import numpy as np
-from flint import fmpz_mat, nmod_mat
+from flint import fmpz_mat
 
 from exact01.base.arrays import BigInts, Bools, Floats, Ints
 from exact01.base.limits import Limits
-from exact01.exact.algebra import independent_columns
+from exact01.exact.algebra import independent_columns, surely_independent_columns
+from exact01.exact.bases import MIN_EIGENVALUE_RATIO
 from exact01.exact.margin import MAX_PASSES, least_distance
 from exact01.exact.rows import Direction, Rows, dyadic_integers, primitive
-
-PRIME = 2**61 - 1
 
 
 @dataclass(frozen=True)
@@ -42,12 +41,12 @@ def separate(rows: Rows, limits: Limits) -> Direction | Conflict:
     return Separator(rows).separate(np.arange(len(rows)), limits)
 
 
-def confirm(rows: Rows, chosen: Ints) -> Conflict | None:
+def confirm(rows: Rows, chosen: Ints, limits: Limits | None = None) -> Conflict | None:
     """The conflict among `chosen`, if those rows have just one dependence and it has one sign."""
     chosen = np.sort(chosen)
     if not len(chosen):
         return None
-    kernel, nullity = fmpz_mat(rows.integers(chosen).T.tolist()).nullspace()
+    kernel, nullity = fmpz_mat(rows.take(chosen).all_integers(limits or Limits()).T.tolist()).nullspace()
     if nullity != 1:
         return None
     multipliers = [int(kernel[place, 0]) for place in range(len(chosen))]
@@ -101,7 +100,7 @@ class Separator:
             direction = primitive([v << s for v, s in zip(dyadic_integers(unscaled), shifts, strict=True)])
             if (part.signs(direction) > 0).all():
                 return direction
-        if conflict := confirm(self.rows, chosen[support]):
+        if conflict := confirm(self.rows, chosen[support], limits):
             return conflict
         answer = _pivot(part, support, limits)
         if not isinstance(answer, Conflict):
@@ -117,15 +116,26 @@ def _whiten(floats: Floats) -> tuple[Floats, Floats, Ints]:
     scaled = np.ldexp(scaled, -np.frexp(np.abs(scaled).max(axis=1, initial=0))[1][:, None])
     if not scaled.any():
         return scaled, np.identity(floats.shape[1]), exponents
-    _, values, vectors = np.linalg.svd(scaled, full_matrices=False)
-    kept = values > 1e-14 * values[0]
-    whitener = vectors[kept].T / values[kept]
+    whitener = _whitener(scaled)
     white = scaled @ whitener
     return white / np.maximum(np.linalg.norm(white, axis=1), 1e-300)[:, None], whitener, exponents
 
 
+def _whitener(rows: Floats) -> Floats:
+    if len(rows) < rows.shape[1]:
+        # The Gram matrix of a wide table costs a fraction of its singular values, but squares their spread.
+        squares, mixes = np.linalg.eigh(rows @ rows.T)
+        if squares[0] > MIN_EIGENVALUE_RATIO * squares[-1]:
+            return rows.T @ (mixes / squares)
+    _, values, vectors = np.linalg.svd(rows, full_matrices=False)
+    kept = values > 1e-14 * values[0]
+    return vectors[kept].T / values[kept]
+
+
 def _guess(white: Floats, limits: Limits) -> tuple[Floats | None, Ints]:
     """In floats: a separating point or None, and the rows that decide it. Many rows join in batches."""
+    if len(white) == white.shape[1] and (white @ white.sum(axis=0) > 0.99).all():
+        return white.sum(axis=0), np.arange(len(white))  # independent rows whiten to orthogonal ones
     batch = 16 * max(1, white.shape[1])
     active = np.arange(0, len(white), 1 if len(white) <= 4 * batch else len(white) // batch)
     for _ in range(MAX_PASSES):
@@ -149,7 +159,7 @@ def _pivot(rows: Rows, start: Ints, limits: Limits) -> Direction | Conflict:
     At the minimum over some rows, w = sum y_i a_i is either zero or positive on each of them. Admitting rows
     that w gets wrong lowers the distance, so no set of rows comes twice.
     """
-    if len(rows) <= rows.width and (direct := _equal_scores(rows.integers())):
+    if len(rows) <= rows.width and (direct := _equal_scores(rows.all_integers(limits), limits)):
         return direct
     mix: dict[int, Fraction] = {}
     entering = start.tolist() or [0]
@@ -171,13 +181,12 @@ def _pivot(rows: Rows, start: Ints, limits: Limits) -> Direction | Conflict:
         entering = wrong[np.argsort(depths, kind="stable")[: rows.width + 1]].tolist()
 
 
-def _equal_scores(integers: BigInts) -> Direction | None:
+def _equal_scores(integers: BigInts, limits: Limits) -> Direction | None:
     """A direction that scores all rows the same positive number, if they are independent."""
-    # Independence modulo a prime implies independence, and is far cheaper to find on a wide matrix.
-    reduced, rank = nmod_mat(fmpz_mat(integers.tolist()), PRIME).rref()
-    if rank < len(integers):
+    columns = surely_independent_columns(integers)
+    if len(columns) < len(integers):
         return None
-    columns = [next(column for column, value in enumerate(row) if int(value)) for row in reduced.tolist()]
+    limits.check()
     solution = fmpz_mat(integers[:, columns].tolist()).solve(fmpz_mat([[1]] * len(integers)))
     values = dict(zip(columns, solution.numer_denom()[0].entries(), strict=True))
     return primitive([int(values.get(column, 0)) for column in range(integers.shape[1])])

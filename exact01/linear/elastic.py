@@ -27,7 +27,7 @@ def least_shortfall(rows: Floats, costs: Floats, limits: Limits) -> tuple[Floats
         b_eq=np.zeros(rows.shape[1]),
         bounds=np.column_stack([np.zeros(len(rows)), costs / costs.max()]),
         method="highs-ds",
-        options={"presolve": False, "time_limit": max(0.0, min(1e6, limits.seconds - limits.elapsed))},
+        options={"presolve": False, "time_limit": min(1e6, limits.remaining)},
     )
     work = 1_000_000 + rows.size * (100 + solution.nit)
     return (-solution.eqlin.marginals if solution.success else None), work

@@ -9,6 +9,7 @@ from exact01.base.dataset import Dataset
 from exact01.base.rules import LinearClassifier
 from exact01.base.signs import UNIT_ROUNDOFF
 
+SMALLEST, LARGEST = Fraction(1e-307), Fraction(1e308)
 FLOAT_WARNING = (
     "this classifier depends on differences at the level of float64 rounding, so evaluate it exactly "
     "(as its predict method does). If the data was rounded, say by standardising, that may have broken "
@@ -20,7 +21,7 @@ RANGE_WARNING = "this classifier's weights or scores are beyond the range of flo
 def float_warning(classifier: LinearClassifier, dataset: Dataset, signs: Array) -> str | None:
     """Why float64 may not reproduce the classifier's nonzero signs. None if it does, in any order of sums."""
     terms: tuple[Fraction, ...] = (*classifier.weights, classifier.intercept)
-    if any(term and not 1e-307 < abs(term) < 1e308 for term in terms):
+    if any(term and not SMALLEST < abs(term) < LARGEST for term in terms):
         return RANGE_WARNING
     floats, weights = dataset.features.floats, np.array([float(term) for term in terms])
     with np.errstate(all="ignore"):

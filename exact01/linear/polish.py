@@ -12,7 +12,7 @@ from exact01.base.limits import Limits, OutOfTime
 from exact01.base.signs import clear_denominators, scaled_floats
 from exact01.exact.bases import condition
 from exact01.exact.margin import widest_margin
-from exact01.exact.rows import Direction, Rows
+from exact01.exact.rows import Direction, Rows, bit_size
 
 Terms = tuple[Fraction, ...]
 
@@ -21,6 +21,7 @@ SIZES = np.unique(np.rint(np.concatenate([np.arange(1, 41), 40 * 1.1 ** np.arang
 KEPT_MARGIN = 0.5  # the share of the widest margin that fewer digits must keep
 NEAR_ROWS = 256
 MAX_TRIES = 12
+DOUBLE_DIGITS = 17
 
 
 def _off_every_point(points: Rows, direction: Direction) -> tuple[Direction, Array]:
@@ -102,15 +103,21 @@ def _small_multiples(
             yield (*weights, shortest_between(*(-Fraction(end[0]) * scale - offset for end in (high, low))))
 
 
-def _rounded(direction: Sequence[int], intercept: bool) -> Iterator[Terms]:
-    """`direction` to more and more significant digits, with one weight equal to ±1. It ends exact."""
+def _rounded(direction: Sequence[int], intercept: bool, limits: Limits) -> Iterator[Terms]:
+    """`direction` to more and more significant digits, with one weight equal to ±1.
+
+    Once the limits are reached, all that is left to try is the precision of a double.
+    """
     pivot = max(abs(value) for value in direction[: len(direction) - intercept]) or 1
-    digits = 1
-    while digits < max(abs(value) for value in direction).bit_length():
+    digits, most = 1, bit_size(direction)
+    while digits < most:
+        if limits.reached:
+            if digits > DOUBLE_DIGITS:
+                return
+            digits = DOUBLE_DIGITS
         context = Context(prec=digits, Emin=-(10**9), Emax=10**9)
         yield tuple(Fraction(context.divide(value, pivot)) for value in direction)
         digits += 1 + digits // 8
-    yield tuple(Fraction(value) for value in direction)
 
 
 def _centred(
@@ -148,4 +155,4 @@ def polish(points: Rows, direction: Direction, intercept: bool, limits: Limits) 
             if attempt == MAX_TRIES:
                 break
         direction = _centred(points, signs, direction, closeness, limits)
-    return next(filter(keeps_signs, _rounded(direction, intercept)))
+    return next(filter(keeps_signs, _rounded(direction, intercept, limits)), tuple(map(Fraction, direction)))

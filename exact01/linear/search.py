@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from exact01.base.blas import one_blas_thread
 from exact01.base.limits import Limits, available_cores
 from exact01.base.schedule import SOLO_WORK
 from exact01.exact.bases import condition
@@ -58,6 +59,7 @@ def _try_widest_margin(job: Job, lines: LineSearch) -> None:
         job.bounds.offer(job.conditioned.from_white(separator))
 
 
+@one_blas_thread()
 def search(
     bounds: Bounds,
     options: Options,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from exact01.base.blas import one_blas_thread
 from exact01.base.dataset import Dataset
 from exact01.base.limits import Limits
 from exact01.base.progress import Progress
@@ -50,8 +51,7 @@ def _first_bounds(presolved: Presolved, options: Options) -> Bounds:
 def _classifier(
     dataset: Dataset, presolved: Presolved, best: Direction, options: Options, limits: Limits
 ) -> LinearClassifier:
-    remaining = 0.0 if limits.stopped else max(0.0, limits.seconds - limits.elapsed)
-    terms = polish(presolved.points, best, options.fit_intercept, Limits(remaining + POLISH_SECONDS))
+    terms = polish(presolved.points, best, options.fit_intercept, Limits(limits.remaining + POLISH_SECONDS))
     weights, intercept = (terms[:-1], terms[-1]) if options.fit_intercept else (terms, Fraction(0))
     return LinearClassifier(weights, intercept, dataset.feature_names, dataset.classes)
 
@@ -65,6 +65,7 @@ def _mip(options: Options) -> Mip | None:
     return Mip(options)
 
 
+@one_blas_thread()
 def solve_dataset(dataset: Dataset, options: Options) -> Result:
     """The linear classifier of least wrong weight, or at a time limit or Ctrl-C the best so far."""
     with ExitStack() as stack:

@@ -2,10 +2,12 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from exact01 import solve
+from exact01.base.limits import Limits
 from exact01.data.generators import gaussian, grid
-from exact01.linear import solver
+from exact01.linear import polish, solver
 
 
 def recount(result, X, y):
@@ -70,3 +72,27 @@ def test_an_optimum_that_rests_on_rounding_is_flagged():
 def test_weights_beyond_float64_are_flagged():
     result = solve([[Fraction(1, 10**320)], [Fraction(3, 10**320)]], [0, 1])
     assert result.errors == 0 and "range" in result.warnings[0]
+
+
+def test_linear_algebra_keeps_to_one_thread_until_the_last_search_ends():
+    def blas_threads():
+        return {found["num_threads"] for found in threadpool_info() if found["user_api"] == "blas"}
+
+    def after_another_search(progress):
+        if not progress.note:
+            solve([0, 1, 2], [0, 1, 0])
+            seen.update(blas_threads())
+
+    seen = set()
+    with threadpool_limits(2, "blas"):
+        before = blas_threads()
+        solve(*gaussian(50, 2), threads=1, progress=after_another_search)
+        assert blas_threads() == before
+    assert seen == ({1} if before else set())
+
+
+def test_out_of_time_the_classifier_is_rounded_once_at_most():
+    direction = (3**200, -(5**130), 7**100)
+    assert len(list(polish._rounded(direction, True, Limits()))) > 20
+    (terms,) = polish._rounded(direction, True, Limits(0))
+    assert terms == pytest.approx([value / 3**200 for value in direction], rel=1e-15, abs=0)

@@ -55,7 +55,7 @@ class Cuts:
         self._on_step()
         limits = self.job.limits
         limits.check()
-        program.setOptionValue("time_limit", program.getRunTime() + max(0, limits.seconds - limits.elapsed))
+        program.setOptionValue("time_limit", program.getRunTime() + limits.remaining)
         # HiGHS keeps one pool of threads between runs, and refuses a run that asks for another size.
         highspy.Highs.resetGlobalScheduler(True)
         try:
