@@ -81,12 +81,15 @@ def fitted_turns(
     job: Job, weights: Floats, turn: Floats, spent: int, random: np.random.Generator
 ) -> Steps[Fits]:
     """Survey and refit in turn, while that pays. The surveys' size is in keeping with the work `spent`."""
-    white, turns, saving, works = job.conditioned.white, [], 1.0, []
-    population = int(np.clip(1000 * spent / (10 * survey_work(white, 1000)), MIN_POPULATION, MAX_POPULATION))
+    white, saving, works = job.conditioned.white, 1.0, []
+    turns: list[Floats] = []
+    population = int(np.clip(1000 * spent / (20 * survey_work(white, 1000)), MIN_POPULATION, MAX_POPULATION))
     while True:
         rows = white @ turn
         found = yield from survey(rows, weights, job.bounds.upper, population, random)
         job.bounds.offer(job.conditioned.from_white(turn @ found.best))
+        if not turns and found.work < _fit_work(white, MIN_POPULATION):
+            return Fits([turn], 1.0, found.work)
         works.append(found.work / saving)
         change, share = yield from refit(rows, weights, found)
         turn, saving = turn @ change, saving * min(1.0, share / OPTIMISM)
