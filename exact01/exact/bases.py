@@ -88,6 +88,26 @@ def _spanning_columns(rows: Rows, limits: Limits) -> list[int]:
     return independent_columns(square)
 
 
+def _narrowed(rows: Rows, limits: Limits) -> Conditioned | None:
+    """The rows without their dependent columns, if floats can whiten what is left."""
+
+    def keeping(columns: list[int]) -> Conditioned | None:
+        selection = np.identity(rows.width, dtype=int)[:, columns].astype(object)
+        return _whitened(rows.take_columns(columns), selection)
+
+    columns = _spanning_columns(rows, limits)
+    if len(columns) == rows.width:
+        return None
+    if first := keeping(columns):
+        return first
+    from scipy.linalg import qr
+
+    # The first independent columns may be so only by a rounding error, as standardised indicators are.
+    scaled = rows.floats / np.maximum(np.abs(rows.floats).max(axis=0), 1e-300)
+    order = qr(scaled.T @ scaled, mode="r", pivoting=True)[1].tolist()
+    return keeping([order[place] for place in _spanning_columns(rows.take_columns(order), limits)])
+
+
 def _bit_lengths(integers: BigInts) -> Ints:
     return np.fromiter(map(int.bit_length, integers.flat), np.int64, integers.size).reshape(integers.shape)
 
@@ -142,9 +162,7 @@ def condition(rows: Rows, limits: Limits, preferred: Bools | None = None) -> Con
     if preferred is None:
         if direct := _whitened(rows, None):
             return direct
-        columns = _spanning_columns(rows, limits)
-        selection = np.identity(rows.width, dtype=int)[:, columns].astype(object)
-        if len(columns) < rows.width and (narrowed := _whitened(rows.take_columns(columns), selection)):
+        if narrowed := _narrowed(rows, limits):
             return narrowed
         preferred = np.ones(len(rows), dtype=bool)
     integers, basis = _eliminate(rows.all_integers(limits), preferred, limits)

@@ -51,15 +51,24 @@ class Rows:
         return np.abs(self.floats, order="F").max(axis=0, initial=0)
 
     def integers(self, chosen: Ints | None = None) -> BigInts:
-        """Exact positive multiples of the chosen rows, or of all."""
+        """Exact positive multiples of the chosen rows, or of all. Another call may give other multiples."""
         return self._make_integers(np.arange(len(self)) if chosen is None else chosen)
 
     def all_integers(self, limits: Limits) -> BigInts:
         """`integers` for a table that may be large. May raise OutOfTime."""
-        numbers = np.arange(len(self))
-        return np.concatenate(
-            [self.integers(numbers[part]) for part in chunks(len(self), self.width, limits)]
-        )
+        numbers, parts = np.arange(len(self)), chunks(len(self), self.width, limits)
+        return np.concatenate([self.integers(numbers[part]) for part in parts])
+
+    def pinned(self, limits: Limits) -> Rows:
+        """The same rows, whose `integers` gives each the same multiple every time. May raise OutOfTime."""
+        known: dict[int, BigInts] = {}
+
+        def integers(chosen: Ints) -> BigInts:
+            if new := [row for row in chosen.tolist() if row not in known]:
+                known.update(zip(new, self.take(np.array(new)).all_integers(limits), strict=True))
+            return np.array([known[row] for row in chosen.tolist()], object).reshape(-1, self.width)
+
+        return Rows(self.floats, integers)
 
     def take(self, chosen: Ints, signs: Array | None = None) -> Rows:
         """The chosen rows, each times its entry of `signs` (±1)."""

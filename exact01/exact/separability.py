@@ -23,7 +23,7 @@ from exact01.exact.rows import Direction, Rows, dyadic_integers, primitive
 
 @dataclass(frozen=True)
 class Conflict:
-    """Rows that cannot all be right: the positive `multipliers` sum their `Rows.integers` to zero.
+    """Rows that cannot all be right: the positive `multipliers` sum integer multiples of them to zero.
 
     `rows` is ascending and minimal, so it has at most rank + 1 members.
     """
@@ -102,7 +102,7 @@ class Separator:
                 return direction
         if conflict := confirm(self.rows, chosen[support], limits):
             return conflict
-        answer = _pivot(part, support, limits)
+        answer = _pivot(part.pinned(limits), support, limits)
         if not isinstance(answer, Conflict):
             return answer
         pairs = sorted(zip(chosen[list(answer.rows)].tolist(), answer.multipliers, strict=True))
@@ -157,9 +157,10 @@ def _pivot(rows: Rows, start: Ints, limits: Limits) -> Direction | Conflict:
     """`least_distance` in rational arithmetic: minimise |sum y_i (a_i, 1) - (0, 1)| over y >= 0.
 
     At the minimum over some rows, w = sum y_i a_i is either zero or positive on each of them. Admitting rows
-    that w gets wrong lowers the distance, so no set of rows comes twice.
+    that w gets wrong lowers the distance, so no set of rows comes twice. The y_i outlive a call of
+    `integers`, so the rows must be pinned.
     """
-    if len(rows) <= rows.width and (direct := _equal_scores(rows.all_integers(limits), limits)):
+    if len(rows) <= rows.width and (direct := _equal_scores(rows.integers(), limits)):
         return direct
     mix: dict[int, Fraction] = {}
     entering = start.tolist() or [0]

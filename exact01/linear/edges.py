@@ -22,6 +22,7 @@ MAX_ROWS = 768  # of a larger problem, only the rows nearest the boundary take p
 MARGIN = 1e-8
 KEEN_WIDTH, ELASTIC_WIDTH = 9, 20
 MIN_MOVES, SLICES = 300, 30  # in a slice, and in a run
+CELLS_PER_CALL = 10**8  # that the kernel updates between two looks at the clock
 COLD, HOT = 0.25, 1.5  # in typical row weights
 
 
@@ -137,7 +138,10 @@ class EdgeSearch:
         noise[:, 0] = random.integers(width - 1, size=moves)
         best = np.append(self.point, np.inf)
         space, rows = np.empty(len(chosen) + REACH), np.zeros(REACH, dtype=np.int64)
-        pivots = walk_edges(tableau, np.full(width - 1, -1), self.weights[chosen], noise, best, space, rows)
+        tight, weights, pivots = np.full(width - 1, -1), self.weights[chosen], 0
+        for part in np.array_split(noise, 1 + moves * tableau.size // CELLS_PER_CALL):
+            self.job.limits.check()
+            pivots += walk_edges(tableau, tight, weights, part, best, space, rows)
         end = tableau[-1, len(chosen) :]
         if np.isfinite(end).all() and np.isfinite(best[:-1]).all():
             self._keep(best[:-1])

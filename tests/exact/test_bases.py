@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from exact01 import solve
 from exact01.base.limits import Limits, OutOfTime
 from exact01.exact import algebra, bases
 from exact01.exact import rows as rows_module
@@ -35,3 +36,14 @@ def test_long_steps_are_not_begun_after_the_limit():
     assert widest_margin(rows[:9, :9], np.zeros(9), Limits(0)) == pytest.approx(np.ones(9))
     with pytest.raises(OutOfTime):
         Rows.from_integers(np.ones((3, 2), dtype=object)).all_integers(Limits(0))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_standardised_indicators_have_the_optimum_of_plain_ones_without_elimination(seed, monkeypatch):
+    random = np.random.default_rng(seed)
+    X = np.hstack([np.identity(3)[random.integers(3, size=60)] for _ in range(2)])
+    y = random.integers(2, size=60)
+    plain = solve(X, y, engine="conflicts")
+    monkeypatch.delattr(bases, "_eliminate")
+    result = solve((X - X.mean(axis=0)) / X.std(axis=0), y, engine="conflicts")
+    assert (result.status, result.errors) == ("optimal", plain.errors)

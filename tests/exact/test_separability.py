@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from exact01.base.limits import Limits, OutOfTime
+from exact01.base.matrix import ExactMatrix
 from exact01.exact import separability
 from exact01.exact.rows import Rows
 from exact01.exact.separability import Conflict, Separator, confirm, pack_conflicts, separate
@@ -84,3 +85,20 @@ def test_a_packing_is_a_lower_bound(case_name):
     optimum = fewest_wrong(integers, weights.tolist())
     assert (charged <= weights).all()
     assert min(optimum, 1) <= sum(amount for _, amount in packing) <= optimum
+
+
+@pytest.mark.parametrize("seed", [4, 12, 46, 70, 88])
+def test_pivoting_ends_on_rows_that_mix_short_and_long_decimals(seed, monkeypatch):
+    """Such rows come as other multiples in other company."""
+    monkeypatch.setattr(separability, "least_distance", lambda rows: (None, np.zeros(len(rows))))
+    random = np.random.default_rng(seed)
+    X = random.integers(-20, 21, (10, 2)) / random.choice([1, 2, 10], (10, 1))
+    X[::3] += 1 / 3e15 * random.integers(1, 9, (4, 2)) * 10
+    rows = Rows.from_points(ExactMatrix(X), True).take(np.arange(10), random.choice([-1, 1], 10))
+    limits, checks = Limits(), iter(range(1000))
+    limits.check = lambda: next(checks)
+    answer = separate(rows, limits)
+    if isinstance(answer, Conflict):
+        assert fewest_wrong(rows.integers(np.array(answer.rows)).tolist()) == 1
+    else:
+        assert (rows.integers() @ np.array(answer, dtype=object) > 0).all()
