@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from flint import fmpz_mat
 
 from exact01.base.arrays import BigInts, Bools, Floats, Ints
 from exact01.base.limits import Limits
-from exact01.exact.algebra import independent_columns
-from exact01.exact.rows import Direction, Rows, dyadic_integers, primitive
+from exact01.exact.algebra import independent_columns, surely_independent_columns
+from exact01.exact.rows import Direction, Rows, chunks, dyadic_integers, primitive
 
 # Whitening then loses at most five of a double's sixteen digits.
 MIN_EIGENVALUE_RATIO = 1e-10
-CHUNK_CELLS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,30 +64,48 @@ def _whitened(
     return Conditioned(rows, basis, whitener / scales[:, None], unit_rows(scaled @ whitener))
 
 
-def _chunks(count: int, width: int, limits: Limits) -> Iterator[slice]:
-    """Slices of rows small enough that exact work on them keeps to a time limit."""
-    step = max(1, CHUNK_CELLS // width)
-    for start in range(0, count, step):
-        limits.check()
-        yield slice(start, start + step)
-
-
-def _all_integers(rows: Rows, limits: Limits) -> BigInts:
-    parts = []
-    for chunk in _chunks(len(rows), rows.width, limits):
-        parts.append(rows.integers(np.arange(len(rows))[chunk]))
-    return np.concatenate(parts)
-
-
 def _spanning_columns(rows: Rows, limits: Limits) -> list[int]:
-    """Columns on which all others depend exactly."""
-    chosen = np.empty((0, rows.width), dtype=object)
-    for chunk in _chunks(len(rows), rows.width, limits):
-        part = np.concatenate([chosen, rows.integers(np.arange(len(rows))[chunk])])
-        chosen = part[independent_columns(part.T)] if chunk.stop < len(rows) else part
-        if len(chosen) == rows.width and chunk.stop < len(rows):
-            break
-    return independent_columns(chosen)
+    """Independent columns on which all others depend exactly.
+
+    Exact elimination cannot pause, so it comes last, and only on a matrix whose longer side is the width.
+    """
+    if len(rows) <= rows.width:
+        integers = rows.all_integers(limits)
+        columns = surely_independent_columns(integers)
+        limits.check()
+        return columns if len(columns) == len(rows) else independent_columns(integers)
+    # The columns have the same dependences as their Gram matrix.
+    gram, numbers, due = fmpz_mat(rows.width, rows.width), np.arange(len(rows)), rows.width
+    for chunk in chunks(len(rows), rows.width, limits):
+        part = fmpz_mat(rows.integers(numbers[chunk]).tolist())
+        gram += part.transpose() * part
+        if chunk.stop >= min(due, len(rows)):
+            due = 4 * chunk.stop
+            square = np.array(gram.tolist(), dtype=object)
+            if len(columns := surely_independent_columns(square)) == rows.width:
+                return columns
+    limits.check()
+    return independent_columns(square)
+
+
+def _narrowed(rows: Rows, limits: Limits) -> Conditioned | None:
+    """The rows without their dependent columns, if floats can whiten what is left."""
+
+    def keeping(columns: list[int]) -> Conditioned | None:
+        selection = np.identity(rows.width, dtype=int)[:, columns].astype(object)
+        return _whitened(rows.take_columns(columns), selection)
+
+    columns = _spanning_columns(rows, limits)
+    if len(columns) == rows.width:
+        return None
+    if first := keeping(columns):
+        return first
+    from scipy.linalg import qr
+
+    # The first independent columns may be so only by a rounding error, as standardised indicators are.
+    scaled = rows.floats / np.maximum(np.abs(rows.floats).max(axis=0), 1e-300)
+    order = qr(scaled.T @ scaled, mode="r", pivoting=True)[1].tolist()
+    return keeping([order[place] for place in _spanning_columns(rows.take_columns(order), limits)])
 
 
 def _bit_lengths(integers: BigInts) -> Ints:
@@ -127,7 +145,7 @@ def _eliminate(integers: BigInts, preferred: Bools, limits: Limits) -> tuple[Big
         columns.append(pivots)
         pivot_bits.append(int(sizes[row, column]))
         work = np.empty_like(rest)
-        for chunk in _chunks(len(work), 10 * width, limits):
+        for chunk in chunks(len(work), 10 * width, limits):
             work[chunk] = (rest[chunk] * pivots[row] - pivots[chunk, None] * rest[row]) // previous
         previous = pivots[row]
     levelled = [column << (max(pivot_bits) - size) for column, size in zip(columns, pivot_bits, strict=True)]
@@ -144,14 +162,12 @@ def condition(rows: Rows, limits: Limits, preferred: Bools | None = None) -> Con
     if preferred is None:
         if direct := _whitened(rows, None):
             return direct
-        columns = _spanning_columns(rows, limits)
-        selection = np.identity(rows.width, dtype=int)[:, columns].astype(object)
-        if len(columns) < rows.width and (narrowed := _whitened(rows.take_columns(columns), selection)):
+        if narrowed := _narrowed(rows, limits):
             return narrowed
         preferred = np.ones(len(rows), dtype=bool)
-    integers, basis = _eliminate(_all_integers(rows, limits), preferred, limits)
+    integers, basis = _eliminate(rows.all_integers(limits), preferred, limits)
     floats = []
-    for chunk in _chunks(len(rows), rows.width, limits):
+    for chunk in chunks(len(rows), rows.width, limits):
         floats.append(Rows.from_integers(integers[chunk]).floats)
     eliminated = _whitened(Rows(np.concatenate(floats), integers.__getitem__), basis, min_ratio=-1)
     if eliminated is None:
