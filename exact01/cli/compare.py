@@ -12,7 +12,7 @@ from exact01.cli.data_options import add_data_options, split_list
 from exact01.cli.fit_options import (
     LOSS_HELP,
     add_fit_options,
-    add_format_options,
+    add_printing_options,
     descent_from,
     regularizer_from,
 )
@@ -55,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="default: boundaries for one set of two features, else gaps",
     )
     parser.add_argument("--brief", action="store_true", help="one row for each set, with the gaps alone")
-    add_format_options(parser)
+    add_printing_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -75,7 +75,7 @@ def descent_from(args: argparse.Namespace) -> Descent | None:
     return Descent(**given) if args.optimizer == "gd" else None
 
 
-def add_format_options(parser: argparse.ArgumentParser) -> None:
+def add_printing_options(parser: argparse.ArgumentParser) -> None:
     """`--json`, `--csv`, `--markdown` or `--latex`, stored as `format`."""
     one = parser.add_mutually_exclusive_group()
     kinds = {

@@ -12,7 +12,7 @@ from exact01.base.cluster import connect
 from exact01.base.errors import InputError
 from exact01.base.files import check_writable, write_atomically
 from exact01.cli.console import note, write_aside
-from exact01.cli.fit_options import add_format_options
+from exact01.cli.fit_options import add_printing_options
 from exact01.cli.records import FORMATS, csv_text
 from exact01.plots.style import check_figure_path
 from exact01.studies import STUDIES, find_study
@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     where.add_argument("--scheduler", metavar="ADDRESS", help="run the trials on this Dask cluster instead")
     parser.add_argument("--table", metavar="FILE", help="where to write the table as CSV (default: NAME.csv)")
     parser.add_argument("--plot", metavar="FILE", help="where to draw the figure (default: NAME.png)")
-    add_format_options(parser)
+    add_printing_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
