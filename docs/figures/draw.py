@@ -17,7 +17,7 @@ from exact01.studies import STUDIES
 HERE = Path(__file__).resolve().parent
 LOSSES = "logistic,hinge,exponential,squared"
 COMMANDS = {
-    "table": f"compare {' '.join(catalogue())} --brief --markdown --time-limit 30",
+    "table": f"compare {' '.join(catalogue())} --brief --markdown --time-limit 300",
     "gaps": "compare haberman iris_versicolor iris_virginica thyroid mammographic_mass bupa wisconsin wdbc",
     "boundaries": f"compare outliers.csv --loss {LOSSES}",
     "losses": "compare haberman --plot-kind losses",
