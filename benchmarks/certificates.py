@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import harness
 
-from exact01.cli.records import Record
+from exact01.base.records import Record
 from exact01.data.suites import Entry, collect
 from exact01.linear.options import ENGINES, Options
 from exact01.linear.solver import solve_dataset

@@ -20,7 +20,7 @@ from distributed import Client, LocalCluster
 
 from exact01.base.dataset import Dataset
 from exact01.base.limits import Limits
-from exact01.cli.records import Record
+from exact01.base.records import Record
 from exact01.data.suites import collect
 from exact01.linear.bounds import Bounds
 from exact01.linear.cluster.bundles import Bundles

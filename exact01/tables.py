@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from exact01.base.errors import InputError
+from exact01.base.sheets import FORMATS
 from exact01.base.text import listed, quoted
-from exact01.cli.records import FORMATS
 from exact01.surrogates.comparison import Comparison
 from exact01.surrogates.report import brief_records, display_records, plain_records, text_report
 

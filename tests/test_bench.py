@@ -6,8 +6,9 @@ import json
 import pytest
 
 from exact01 import SolverError
+from exact01.base.records import table_text
+from exact01.base.sheets import csv_text
 from exact01.cli.main import main
-from exact01.cli.records import csv_text, table_text
 from exact01.data.instances import catalogue
 from exact01.data.suites import Expectation, collect
 from exact01.linear import solver

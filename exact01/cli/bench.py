@@ -13,9 +13,10 @@ from exact01.base.certifying import refuse_certificate
 from exact01.base.errors import InputError, SolverError
 from exact01.base.numbers import json_number
 from exact01.base.progress import Progress
+from exact01.base.records import table_text
+from exact01.base.sheets import csv_text
 from exact01.base.version import __version__
 from exact01.cli.console import note, warn
-from exact01.cli.records import csv_text, table_text
 from exact01.linear.options import ENGINES, SOLVERS
 
 if TYPE_CHECKING:

@@ -8,13 +8,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from exact01.base.errors import InputError
+from exact01.base.sheets import csv_text
 from exact01.base.text import listed, quoted
 from exact01.cli.console import note
 from exact01.cli.data_options import add_data_options, dialect_from, selection_from
 from exact01.cli.fit_options import LOSS_HELP, add_fit_options, descent_from, regularizer_from
 from exact01.cli.model_options import add_basis_options, model_from
 from exact01.cli.outputs import check_outputs
-from exact01.cli.records import csv_text
 
 if TYPE_CHECKING:
     from exact01.base.dataset import Dataset

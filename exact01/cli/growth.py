@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from exact01.base.errors import InputError
 from exact01.base.numbers import exact_text, json_number
+from exact01.base.records import table_text
 from exact01.base.text import printable
 from exact01.cli.class_options import (
     add_counting_options,
@@ -19,7 +20,6 @@ from exact01.cli.class_options import (
     print_lines,
 )
 from exact01.cli.main import INTERRUPTED
-from exact01.cli.records import table_text
 
 if TYPE_CHECKING:
     from exact01.classes.points import Points

@@ -4,7 +4,8 @@ import argparse
 import json
 from dataclasses import asdict
 
-from exact01.cli.records import csv_text, table_text
+from exact01.base.records import table_text
+from exact01.base.sheets import csv_text
 
 TABLE_COLUMNS = ("name", "n", "d", "errors", "status", "credit", "description")
 CSV_COLUMNS = (*TABLE_COLUMNS, "source")

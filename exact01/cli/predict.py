@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from exact01.base.errors import InputError
 from exact01.base.numbers import exact_text, json_number
+from exact01.base.sheets import csv_text
 from exact01.base.text import counted, listed
 from exact01.cli.console import note, warn
 from exact01.cli.data_options import DATA_HELP, add_format_options, dialect_from
-from exact01.cli.records import csv_text
 
 if TYPE_CHECKING:
     from exact01.models.saving import SavedModel

@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
     training, test_set = read(args, args.test)
     dataset, table, schema = training.dataset, training.table, training.schema
     # The features may have been picked by looking at the data, from all columns but the label.
-    columns = max(len(table.names) - 1 - table.has_row_names, len(dataset.feature_names))
+    columns = None if args.delta is None else candidate_features(table, schema)
     model = with_named_signs(model, table.names)
     del training, table  # the text of a large file is not kept during the search
     with LiveProgress() as progress, sigterm_as_ctrl_c() if args.checkpoint else nullcontext():

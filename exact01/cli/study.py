@@ -11,9 +11,9 @@ from pathlib import Path
 from exact01.base.cluster import connect
 from exact01.base.errors import InputError
 from exact01.base.files import check_writable, write_atomically
+from exact01.base.sheets import FORMATS, csv_text
 from exact01.cli.console import note, write_aside
 from exact01.cli.fit_options import add_printing_options
-from exact01.cli.records import FORMATS, csv_text
 from exact01.plots.style import check_figure_path
 from exact01.studies import STUDIES, find_study
 

@@ -75,6 +75,15 @@ def feature_names(inputs: Iterable[Input]) -> tuple[str, ...]:
     return distinct_names([name for column in inputs for name in column.feature_names])
 
 
+def candidate_features(table: Table, schema: Schema) -> int:
+    """At least the number of features that all columns but the label would give."""
+    cells = Cells(table, np.arange(len(table)), schema.match_case)
+    taken = {schema.label, *(known.name for known in schema.inputs)}
+    others = [i for i in range(table.has_row_names, len(table.names)) if table.names[i] not in taken]
+    widths = (len(set(table.columns[i].tolist())) if cells.is_text(i) else 1 for i in others)
+    return len(feature_names(schema.inputs)) + sum(widths)
+
+
 def missing_cells(cells: Array) -> Bools:
     missing = np.zeros(len(cells), bool)
     short = np.strings.str_len(cells) <= LONGEST_MISSING_WORD

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import exact01
+from exact01.base.sheets import latex_text, markdown_text
 from exact01.cli.main import main
-from exact01.cli.records import latex_text, markdown_text
 from exact01.linear import solver
 from tests.surrogates.helpers import arrays, tied_sample
 
