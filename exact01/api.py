@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from fractions import Fraction
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -50,7 +49,7 @@ def solve(
     feature_names: Iterable[str] | None = None,
     engine: str = "auto",
     solver: Any = None,
-    export_model: str | PathLike[str] | None = None,
+    export_model: str | os.PathLike[str] | None = None,
     time_limit: float | None = None,
     threads: int | None = None,
     seed: int = 0,
@@ -222,13 +221,10 @@ def halfspace_depth(
         raise InputError(f"point has {sizes[0]} and X has {sizes[1]}: they must agree, and be 1 or more")
     if engine == "mip":
         raise InputError("halfspace_depth takes an exact engine, not 'mip'")
-    limits: dict[str, Any] = {
-        "time_limit": time_limit,
-        "threads": threads,
-        "seed": seed,
-        "progress": progress,
-    }
-    return depth_of(coordinates, cloud, checked_options(cloud, engine=engine, **limits))
+    options = checked_options(
+        cloud, engine=engine, time_limit=time_limit, threads=threads, seed=seed, progress=progress
+    )
+    return depth_of(coordinates, cloud, options)
 
 
 def _coordinates(point: Any, names: tuple[str, ...] | None) -> list[Fraction]:

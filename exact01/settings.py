@@ -15,9 +15,10 @@ from typing import Any
 import numpy as np
 
 from exact01.base.arraylike import to_vector
-from exact01.base.certifying import output_path, refuse_certificate
+from exact01.base.certifying import refuse_certificate
 from exact01.base.dataset import Dataset
 from exact01.base.errors import InputError
+from exact01.base.files import output_path
 from exact01.base.progress import ProgressCallback
 from exact01.base.rules import LinearClassifier
 from exact01.base.scalars import named_number, whole_between
@@ -113,12 +114,8 @@ def _model_path(value: Any) -> Path:
     """Checked before the search, which a mistyped name would otherwise waste."""
     if not isinstance(value, str | os.PathLike) or Path(value).suffix.lower() not in (".lp", ".mps"):
         raise InputError(f"export_model must be a file name that ends in .lp or .mps, not {quoted(value)}")
-    path = Path(value)
-    if os.path.isdir(path):
-        raise InputError(f"cannot write {path}: it is a folder")
-    if not os.path.isdir(path.parent) or not os.access(path.parent, os.W_OK):
-        raise InputError(f"cannot write {path}: {path.parent} is not a writable folder")
-    return path.absolute()
+    output_path(value, "exported model")
+    return Path(value).absolute()  # not through a link, since the suffix chooses the format
 
 
 def _seconds(value: Any) -> float | None:

@@ -2,21 +2,38 @@
 
 import os
 import secrets
+import stat
 from pathlib import Path
 
 from exact01.base.errors import InputError
-from exact01.base.text import printable
+from exact01.base.text import printable, quoted
 
 
-def check_writable(path: str | os.PathLike[str]) -> None:
-    """Refuse a destination before the work that would fill it."""
-    target = Path(os.path.realpath(path))
-    if os.path.exists(target) and not os.path.isfile(target):
-        raise InputError(f"cannot write {printable(path)}: it is not a regular file")
+def check_writable(path: str | os.PathLike[str], kind: str | None = None) -> None:
+    """Refuse a destination, for a file of some `kind`, before the work that would fill it."""
+    if obstacle := _obstacle(Path(os.path.realpath(path))):
+        raise InputError(f"cannot write {f'the {kind} ' if kind else ''}{printable(path)}: {obstacle}")
+
+
+def _obstacle(target: Path) -> str | None:
     if not os.path.isdir(target.parent):
-        raise InputError(f"cannot write {printable(path)}: its folder does not exist")
-    if not os.access(target.parent, os.W_OK):
-        raise InputError(f"cannot write {printable(path)}: its folder is read-only")
+        return "its folder does not exist"
+    try:
+        if not stat.S_ISREG(target.stat().st_mode):
+            return "it is not a regular file"
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        return error.strerror
+    return None if os.access(target.parent, os.W_OK) else "its folder is read-only"
+
+
+def output_path(path: object, kind: str) -> Path:
+    """The writable file that a caller has named."""
+    if not isinstance(path, str | os.PathLike) or str(path) in ("", "-") or "\0" in str(path):
+        raise InputError(f"the {kind} must be the path of a file, not {quoted(path)}")
+    check_writable(path, kind)
+    return Path(os.path.realpath(path))
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes, durable: bool = False) -> None:

@@ -15,6 +15,7 @@ from exact01.base.numbers import json_number
 from exact01.base.progress import Progress
 from exact01.base.version import __version__
 from exact01.cli.console import note, warn
+from exact01.cli.main import BAD_INPUT, FAILED, INTERRUPTED, REJECTED
 from exact01.cli.records import csv_text, table_text
 from exact01.linear.options import ENGINES, SOLVERS
 
@@ -29,7 +30,7 @@ TABLE_COLUMNS = ("name", "n", "d", "status", "errors", "lower_bound", "seconds",
 COLUMNS = (*TABLE_COLUMNS, "expected_status", "engine", "proof", "data_hash", "message")
 VERIFY_COLUMNS = ("verified", "verify_seconds", "certificate_bytes")
 # The statuses of a set that change the exit status, the gravest first.
-EXIT_STATUSES = {"interrupted": 130, "failed": 3, "bad_input": 2, "rejected": 1}
+EXIT_STATUSES = {"interrupted": INTERRUPTED, "failed": FAILED, "bad_input": BAD_INPUT, "rejected": REJECTED}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

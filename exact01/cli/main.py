@@ -32,6 +32,7 @@ COMMANDS = {
     "bound": "turn the size of a class into a sample size or a deviation",
 }
 
+REJECTED = 1
 BAD_INPUT = 2
 FAILED = 3
 INTERRUPTED = 130

@@ -12,12 +12,11 @@ from exact01.base.numbers import exact_text, json_number
 from exact01.base.text import printable
 from exact01.cli.console import note
 from exact01.cli.data_options import are_reading_options, dialect_from, reading_words, selection_from
+from exact01.cli.main import REJECTED
 
 if TYPE_CHECKING:
     from exact01.base.dataset import Dataset
     from exact01.proof.check import Verdict
-
-REJECTED = 1
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

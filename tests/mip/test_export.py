@@ -50,7 +50,7 @@ def test_the_command_exports_without_a_search(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("model.txt", "ends in .lp or .mps"), ("no/model.lp", "not a writable folder")]
+    ("name", "message"), [("model.txt", "ends in .lp or .mps"), ("no/model.lp", "folder does not exist")]
 )
 def test_a_bad_file_name_is_refused(name, message, tmp_path, capsys):
     assert main(["solve", "haberman", "--engine=mip", f"--export-model={tmp_path / name}"]) == 2
