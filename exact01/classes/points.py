@@ -16,8 +16,8 @@ from exact01.base.errors import InputError
 from exact01.base.matrix import ExactMatrix
 from exact01.base.names import distinct_names
 from exact01.base.numbers import Exact, exact_text, simplest, to_fraction
+from exact01.base.ordering import distinct_rows
 from exact01.base.text import quoted
-from exact01.exact.ordering import distinct_rows
 from exact01.exact.ratios import Ratios, column_ratios, weighted_sum
 
 Point = tuple[Exact, ...]

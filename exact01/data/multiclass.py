@@ -13,11 +13,11 @@ from exact01.base.dataset import Dataset, Label
 from exact01.base.errors import InputError
 from exact01.base.matrix import ExactMatrix
 from exact01.base.numbers import Exact, simplest, to_fraction
+from exact01.base.ordering import distinct_rows
 from exact01.data.assemble import Rows, assemble
 from exact01.data.coded import Coded
 from exact01.data.labels import Classes
 from exact01.data.weights import ClassWeight, class_weights, multiply, nonzero_rows, reduce_weights
-from exact01.exact.ordering import distinct_rows
 
 MAX_CLASSES = 200
 POSITIVE_AND_MULTICLASS = "positive sets one label against all others, so it cannot go with multiclass"

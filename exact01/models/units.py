@@ -19,8 +19,8 @@ from scipy.special import expit
 
 from exact01.base.arrays import Floats
 from exact01.base.errors import InputError
+from exact01.base.ordering import distinct_rows
 from exact01.base.text import counted
-from exact01.exact.ordering import distinct_rows
 from exact01.models.bases import RadialUnits, SigmoidUnits
 
 if TYPE_CHECKING:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from exact01.exact.ordering import distinct_rows
+from exact01.base.ordering import distinct_rows
 
 
 @pytest.mark.parametrize("seed", range(20))
