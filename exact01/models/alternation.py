@@ -38,7 +38,7 @@ class Round(NamedTuple):
 
 def sigmoid_units(run: Run, data: Dataset | MulticlassSet, count: int) -> SigmoidUnits:
     """The best layer found in half of the time that is left. Its output layer becomes `run.start`."""
-    deadline = run.limits.elapsed + run.remaining / 2
+    deadline = run.limits.elapsed + run.limits.remaining / 2
     shares, intercept = data.weights / data.weights.sum(), run.options.fit_intercept
 
     def step() -> None:

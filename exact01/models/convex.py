@@ -115,7 +115,7 @@ def _basis(dataset: Dataset, model: Model, options: Options) -> tuple[Basis | No
     basis = classification_basis(run, model, dataset)
     if run.limits.stopped:
         raise KeyboardInterrupt
-    return basis, replace(options, time_limit=None if options.time_limit is None else run.remaining)
+    return basis, replace(options, time_limit=None if options.time_limit is None else run.limits.remaining)
 
 
 def _rule(basis: Basis, output: Any, inputs: tuple[str, ...]) -> Any:

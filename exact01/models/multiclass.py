@@ -78,7 +78,7 @@ def solve_argmax(run: Run, data: MulticlassSet) -> ModelResult:
 
 def _solve_pair(run: Run, data: MulticlassSet) -> ModelResult:
     """Two scores matter only by their difference, which is the plain linear problem."""
-    result = solve_dataset(data.against_rest(1), replace(run.options, time_limit=run.remaining))
+    result = solve_dataset(data.against_rest(1), replace(run.options, time_limit=run.limits.remaining))
     run.limits.stopped |= result.status == "interrupted"
     terms = (*result.classifier.weights, result.classifier.intercept)
     classifier = _classifier(data, [(Fraction(0),) * len(terms), terms])
@@ -94,7 +94,7 @@ def solve_against_rest(run: Run, data: MulticlassSet) -> ModelResult:
         run.report()
 
     for code, label in enumerate(data.classes):
-        share = run.remaining / (len(data.classes) - code)
+        share = run.limits.remaining / (len(data.classes) - code)
         result = solve_dataset(data.against_rest(code), replace(run.options, time_limit=share, progress=tell))
         run.limits.stopped |= result.status == "interrupted"
         rules.append(result.classifier)

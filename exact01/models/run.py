@@ -34,12 +34,8 @@ class Run:
         warm_up("boxes" if options.engine == "mip" else options.engine, self.note)
         self.limits = Limits(options.time_limit)
 
-    @property
-    def remaining(self) -> float:
-        return 0.0 if self.limits.stopped else max(0.0, self.limits.seconds - self.limits.elapsed)
-
     def polishing(self) -> Limits:
-        return Limits(self.remaining + POLISH_SECONDS)
+        return Limits(self.limits.remaining + POLISH_SECONDS)
 
     def status(self, proved: bool) -> Status:
         return "optimal" if proved else "interrupted" if self.limits.stopped else "time_limit"

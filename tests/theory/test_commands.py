@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from exact01 import theory
 from exact01.classes import work
 from exact01.cli.live import LiveCount
 from exact01.cli.main import main
@@ -175,3 +176,14 @@ def test_bad_input_gets_one_message(command, message, capsys):
     assert main(shlex.split(command)) == 2
     printed = capsys.readouterr()
     assert not printed.out and message in printed.err.splitlines()[-1]
+
+
+def test_a_risk_bound_counts_every_category_that_could_have_been_chosen(tmp_path, capsys):
+    rows = [f"{i % 7},{'abc'[i % 3]},{'vwxyz'[i % 5]},{i % 4},{i % 2}" for i in range(60)]
+    (tmp_path / "t.csv").write_text("\n".join(["x,three,five,other,y", *rows]))
+    assert main(["solve", str(tmp_path / "t.csv"), "--features", "x,three", "--delta", "0.05", "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)["risk_bound"]
+    expected = theory.deviation_bound(
+        found["theorem"], n=60, delta="0.05", hypothesis_class="halfspace", dim=10, max_features=4
+    )
+    assert found["deviation"] == expected.deviation
