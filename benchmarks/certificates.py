@@ -29,7 +29,12 @@ def measure(entry: Entry, options: Options, path: Path, repeats: int) -> Record:
     if result.status != "optimal":
         return record | dict.fromkeys(["certified", "slowdown", "check", "check_ratio", "bytes", "valid"])
     certifying = replace(options, certificate=path, time_limit=None)
-    _, certified = harness.timed(partial(solve_dataset, dataset, certifying), repeats)
+
+    def certify() -> None:
+        path.unlink()  # replacing a file makes some file systems wait for the disk
+        solve_dataset(dataset, certifying)
+
+    _, certified = harness.timed(certify, repeats)
     verdict, check = harness.timed(partial(verify_file, path, lambda header: dataset), repeats)
     return record | {
         "certified": certified,
