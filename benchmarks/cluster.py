@@ -24,7 +24,7 @@ from exact01.cli.records import Record
 from exact01.data.suites import collect
 from exact01.linear.bounds import Bounds
 from exact01.linear.cluster.bundles import Bundles
-from exact01.linear.cluster.worker import Batch, Desk, Setup, fingerprint
+from exact01.linear.cluster.worker import Batch, Desk, Reply, Setup, fingerprint
 from exact01.linear.options import Options
 from exact01.linear.presolve import presolve
 from exact01.linear.search import search
@@ -74,7 +74,7 @@ def project(dataset: Dataset, opening: Opening, cores: int, trip: float, handlin
     desk = Desk(Setup(dataset, True, engine.job.seed, False, fingerprint(engine.job)))
     sweep = engine.sweep(engine.main.searcher, engine.main.cap)
     bundles, now, searching, numbers = Bundles(sweep, 0.0), 0.0, 0.0, itertools.count()
-    running: list[tuple[float, int, list[Any], list[Any]]] = []
+    running: list[tuple[float, int, list[Any], Reply]] = []
     while sweep.unfinished:
         if bundles.ready and len(running) < cores and not (running and running[0][0] <= now):
             units, seconds = bundles.deal(cores, now)
@@ -82,11 +82,11 @@ def project(dataset: Dataset, opening: Opening, cores: int, trip: float, handlin
                 Batch(engine.name, engine.saved_sweep(sweep, units), opening.best, seconds, None)
             )
             now, searching = now + handling, searching + reply.seconds
-            heapq.heappush(running, (now + trip + reply.seconds, next(numbers), units, reply.rest))
+            heapq.heappush(running, (now + trip + reply.seconds, next(numbers), units, reply))
         else:
-            end, _, units, rest = heapq.heappop(running)
+            end, _, units, reply = heapq.heappop(running)
             now = max(now, end)
-            bundles.settle(units, rest)
+            bundles.settle(units, reply.rest, reply.seconds)
     return row(f"{cores:,} cores, PROJECTED", opening.seconds + now, next(numbers), searching)
 
 

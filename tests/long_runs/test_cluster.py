@@ -41,6 +41,7 @@ def replies(monkeypatch, stepping):
     """Batches are short. Lists each one that was accepted, by its lane."""
     monkeypatch.setattr(bundles, "SHORT_SECONDS", 0.002)
     monkeypatch.setattr(bundles, "LONG_SECONDS", 0.005)
+    monkeypatch.setattr(bundles, "HANDLING_SECONDS", 0.0001)
     receive, lanes = dispatch.Cluster._receive, []
 
     def noted(self, lane, future):

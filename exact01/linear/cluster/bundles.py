@@ -5,10 +5,11 @@ from typing import Any
 
 from exact01.linear.sweep import Sweep
 
-# The bounds on a batch's length, for a small cluster and few rows. A round trip takes some 10 ms.
+# The bounds on a batch's length, for a small cluster and few rows.
 SHORT_SECONDS, LONG_SECONDS = 0.05, 1.0
-# They grow beyond these, so that the coordinator keeps up and loading a unit stays cheap beside them.
-EASY_LANES, EASY_ROWS = 100, 100_000
+# They grow so that the coordinator, at this much a batch, keeps up, and so that loading a unit stays cheap.
+HANDLING_SECONDS, EASY_ROWS = 0.01, 100_000
+FEW_LANES = 4
 
 
 class Bundles:
@@ -21,6 +22,7 @@ class Bundles:
         self.sweep, self._began = sweep, now
         self.ready = deque([units] if (units := sweep.take(self, max(1, len(sweep.waiting)))) else [])
         self.unpaid = 0  # work sent out that the sweep's task has yet to count against its share
+        self._usual_seconds = 0.0  # what recent batches really took
         self._out: dict[int, list[Any]] = {}
 
     def remaining(self, seal: bool = True) -> list[Any]:
@@ -28,19 +30,25 @@ class Bundles:
 
     def deal(self, lanes: int, now: float) -> tuple[list[Any], float]:
         """A batch's units and seconds. If other lanes might run dry, the bundle is first split evenly."""
+        # Splitting for more lanes than the coordinator can feed would only make batches that end at once.
+        lanes = min(lanes, max(FEW_LANES, int(self._usual_seconds / HANDLING_SECONDS)))
         units = self.ready.pop()
         hands = 1 + max(0, min(lanes - len(self.ready), len(units) // 2))
         units, *spare = (units[(len(units) - 1 - hand) % hands :: hands] for hand in range(hands))
         self.ready.extendleft(spare)
         self._out[id(units)] = units
-        scale = max(1, lanes / EASY_LANES, len(self.sweep.job.bounds.problem.rows) / EASY_ROWS)
-        # A short batch splits a large unit soon. A long one should not be a large part of the whole sweep.
-        seconds = 0 if 2 * len(self.ready) < lanes else min(scale * LONG_SECONDS, (now - self._began) / 10)
-        return units, max(scale * SHORT_SECONDS, seconds)
+        scale = max(1, len(self.sweep.job.bounds.problem.rows) / EASY_ROWS)
+        short = max(scale * SHORT_SECONDS, 3 * len(self._out) * HANDLING_SECONDS)
+        if 2 * len(self.ready) < lanes:
+            return units, short  # which splits a large unit soon
+        # A long batch should not be a large part of the whole sweep.
+        long = max(scale * LONG_SECONDS, 2 * short)
+        return units, max(short, min(long, (now - self._began) / 10))
 
-    def settle(self, units: list[Any], rest: list[Any]) -> None:
+    def settle(self, units: list[Any], rest: list[Any], seconds: float = 0.0) -> None:
         """The batch of `units` has come back with `rest` unsearched."""
         del self._out[id(units)]
+        self._usual_seconds += (seconds - self._usual_seconds) / (2 + len(self._out))
         if rest:
             self.ready.append(rest)
         if not self.ready and not self._out:

@@ -178,4 +178,4 @@ class Cluster:
             self._failures.clear()
             bundles.sweep.work += reply.work
             bundles.unpaid += reply.work - charged
-            bundles.settle(units, reply.rest)
+            bundles.settle(units, reply.rest, reply.seconds)
