@@ -12,7 +12,7 @@ from exact01.cli.data_options import add_data_options, split_list
 from exact01.cli.fit_options import (
     LOSS_HELP,
     add_fit_options,
-    add_format_options,
+    add_printing_options,
     descent_from,
     regularizer_from,
 )
@@ -55,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="default: boundaries for one set of two features, else gaps",
     )
     parser.add_argument("--brief", action="store_true", help="one row for each set, with the gaps alone")
-    add_format_options(parser)
+    add_printing_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -63,7 +63,7 @@ def run(args: argparse.Namespace) -> int:
     from exact01.models.convex import compare_model
     from exact01.plots.comparison import choose_plot, plot_comparisons
     from exact01.settings import checked_options
-    from exact01.surrogates.report import note_lines
+    from exact01.surrogates.report import caveat_lines, note_lines
     from exact01.surrogates.validation import Splits
 
     names, recipe, model = [args.data, *args.more], _recipe(args), model_from(args)
@@ -94,7 +94,8 @@ def run(args: argparse.Namespace) -> int:
             break
         done.append((name, comparison))
         prefix = f"{name}: " * (len(names) > 1)
-        for line in note_lines(comparison):
+        is_bare = args.brief or args.format not in ("table", "json")
+        for line in (*note_lines(comparison), *(caveat_lines(comparison) if is_bare else ())):
             note(f"note: {prefix}{line}")
         for warning in comparison.optimum.warnings:
             warn(prefix + warning)

@@ -13,6 +13,7 @@ from exact01.base.dataset import Dataset, Label
 from exact01.base.errors import InputError
 from exact01.base.matrix import ExactMatrix
 from exact01.base.numbers import Exact, simplest, to_fraction
+from exact01.base.ordering import distinct_rows
 from exact01.data.assemble import Rows, assemble
 from exact01.data.coded import Coded
 from exact01.data.labels import Classes
@@ -120,18 +121,21 @@ def multiclass_set(rows: Rows, class_weight: ClassWeight) -> MulticlassSet:
 
 def point_numbers(features: ExactMatrix) -> Ints:
     """For each row, the rank of its point among the distinct points."""
-    keys: list[Array] = [features.floats + 0.0]
+    keys: list[Array] = [features.floats]
     for cells in features.spelled.values():
         keys.append(
             np.unique(np.array([to_fraction(cell) for cell in cells], object), return_inverse=True)[1]
         )
-    table = np.column_stack([*keys, np.zeros(features.shape[0])])
-    return np.unique(table, axis=0, return_inverse=True)[1].reshape(-1)
+    return distinct_rows(np.column_stack(keys))[1]
 
 
 def merged_points(features: ExactMatrix, labels: Array, weights: Ints) -> tuple[Ints, Ints]:
     """One row for each distinct point and label, and the total weight of the rows that it stands for."""
-    keys = point_numbers(features) * (int(labels.max()) + 1) + labels
+    return _merged(point_numbers(features), labels, weights)
+
+
+def _merged(points: Ints, labels: Array, weights: Ints) -> tuple[Ints, Ints]:
+    keys = points * (int(labels.max()) + 1) + labels
     _, rows, groups = np.unique(keys, return_index=True, return_inverse=True)
     totals = np.zeros(len(rows), np.int64)
     np.add.at(totals, groups, weights)
@@ -140,7 +144,8 @@ def merged_points(features: ExactMatrix, labels: Array, weights: Ints) -> tuple[
 
 def unavoidable(features: ExactMatrix, labels: Array, weights: Ints) -> int:
     """The weight that every classifier gets wrong, because equal points have different labels."""
-    rows, totals = merged_points(features, labels, weights)
+    points = point_numbers(features)
+    rows, totals = _merged(points, labels, weights)
     heaviest = np.zeros(len(rows), np.int64)
-    np.maximum.at(heaviest, point_numbers(features.take_rows(rows)), totals)
+    np.maximum.at(heaviest, points[rows], totals)
     return int(totals.sum() - heaviest.sum())
