@@ -24,6 +24,11 @@ def scaled_floats(integers: Sequence[int]) -> Floats:
     return np.array([value / scale for value in integers], dtype=np.float64)
 
 
+def _product_error(sizes: Floats, right: Floats) -> Floats:
+    terms = sizes.shape[-1]
+    return sizes @ (np.abs(right) * (2 * (terms + 2) * UNIT_ROUNDOFF) + 2 * TINY) + 4 * terms * TINY
+
+
 def product_with_error(left: Floats, right: Floats) -> tuple[Floats, Floats]:
     """`left @ right` and a bound on its distance from the exact product of the numbers they round.
 
@@ -31,11 +36,8 @@ def product_with_error(left: Floats, right: Floats) -> tuple[Floats, Floats]:
     m products in any order adds a relative m·2^-53 (Higham, Accuracy and Stability, §3.1). The factor 2
     covers higher-order terms and the rounding of the bound. Overflow gives inf or NaN, which prove nothing.
     """
-    terms = left.shape[-1]
     with np.errstate(all="ignore"):
-        relative = 2 * (terms + 2) * UNIT_ROUNDOFF
-        error = np.abs(left) @ (np.abs(right) * relative + 2 * TINY) + 4 * terms * TINY
-        product = left @ right
+        product, error = left @ right, _product_error(np.abs(left), right)
         return product, np.where(np.isfinite(product), error, np.inf)
 
 
@@ -54,11 +56,11 @@ def exact_signs(
         scores, error = product_with_error(floats, point)
     else:
         with np.errstate(all="ignore"):
-            scores, error = floats @ point, product_with_error(largest, np.abs(point))[1]
+            scores, error = floats @ point, _product_error(largest, point)
         # One bound serves all rows, unless it is so large that some row's sum may have overflowed.
         error = error if error < 1e280 else np.array(np.inf)
     signs = (scores > 0).view(np.int8) * np.int8(2) - np.int8(1)
-    unsure = np.flatnonzero(~(np.abs(scores) > error))
+    unsure = (~(np.abs(scores) > error)).nonzero()[0]
     if len(unsure) > 16 and largest is not None:
         signs[unsure] = exact_signs(floats[unsure], lambda chosen: integers(unsure[chosen]), direction)
     elif len(unsure):

@@ -49,7 +49,8 @@ def widest_margin(rows: Floats, closeness: Floats, limits: Limits) -> Floats | N
             return None
         scores = rows @ point
         worst = np.argpartition(scores, batch)[:batch]
-        new = np.setdiff1d(worst[scores[worst] < 0.99], active, assume_unique=True)
+        scores[active] = 1
+        new = worst[scores[worst] < 0.99]
         if len(new) == 0 or limits.reached:
             break
         active = np.concatenate([active, new])

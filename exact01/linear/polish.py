@@ -41,9 +41,9 @@ def shortest_between(low: Fraction, high: Fraction) -> Fraction:
     if abs(middle) <= room:
         return Fraction(0)
     unit = Fraction(10) ** (math.ceil(math.log10(room.numerator) - math.log10(room.denominator)) + 1)
-    while abs(round(middle / unit) * unit - middle) > room:
+    while abs((rounded := round(middle / unit) * unit) - middle) > room:
         unit /= 10
-    return round(middle / unit) * unit
+    return rounded
 
 
 def _small_multiples(

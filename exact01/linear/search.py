@@ -27,6 +27,8 @@ from exact01.linear.supervisor import Supervisor
 # By the width of the rows: up to NARROW, boxes lead the race; beyond WIDE they stay out of it.
 NARROW, WIDE = 8, 24
 HEAD_START = 10 * SOLO_WORK
+# Narrow rows of which a first guess gets this share wrong go straight to the search.
+FAR_FROM_SEPARABLE = 0.1
 
 OUT_OF_REACH = (
     "a proof looks out of reach on this data; use --time-limit to stop with the best classifier"
@@ -54,6 +56,8 @@ def _try_few_rows(bounds: Bounds, limits: Limits) -> None:
 
 def _try_widest_margin(job: Job, lines: LineSearch) -> None:
     white = job.conditioned.white
+    if white.shape[1] <= NARROW and lines.wrong > FAR_FROM_SEPARABLE * lines.weights.sum():
+        return
     separator = widest_margin(white, white @ lines.point, job.limits)
     if separator is not None and np.isfinite(separator).all():
         job.bounds.offer(job.conditioned.from_white(separator))

@@ -137,13 +137,13 @@ class Boxes(Sweeps[Box]):
         return best, least / present
 
     def _reframe(self) -> Iterator[int]:
-        job, random = self.job, np.random.default_rng(self.job.seed)
         while True:
             spent = self.main.work + sum(work for _, work in self.climbed)
             if spent < self._due:
                 yield 0
                 continue
-            fits = yield from fitted_turns(job, self._lines.weights, self._turn, spent, random)
+            random = np.random.default_rng([self.job.seed, spent])
+            fits = yield from fitted_turns(self.job, self._lines.weights, self._turn, spent, random)
             is_settled = fits.saving > 0.9 and not self._is_tied
             self._due, self._surveyed = spent * (SETTLED_GROWTH if is_settled else REVIEW_GROWTH), fits.work
             turn, saving = fits.turns[-1], fits.saving
