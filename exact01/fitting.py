@@ -16,11 +16,12 @@ from exact01.data.arrays import dataset_from_arrays, rows_from_arrays
 from exact01.data.assemble import assemble
 from exact01.data.regression import is_regression, regression_set
 from exact01.data.weights import ClassWeight
+from exact01.linear.checked import checked_limits
 from exact01.models.checks import checked_model
 from exact01.models.convex import compare_model, fit_model
 from exact01.plots.comparison import choose_plot, plot_comparisons
 from exact01.plots.style import FilePath
-from exact01.settings import checked_limits, checked_options
+from exact01.settings import checked_options
 from exact01.surrogates.comparison import Comparison
 from exact01.surrogates.contest import Recipe
 from exact01.surrogates.descent import Descent

@@ -6,9 +6,7 @@ import os
 import sys
 from collections.abc import Mapping
 from dataclasses import replace
-from decimal import Decimal
 from fractions import Fraction
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +19,11 @@ from exact01.base.errors import InputError
 from exact01.base.files import output_path
 from exact01.base.progress import ProgressCallback
 from exact01.base.rules import LinearClassifier
-from exact01.base.scalars import named_number, whole_between
+from exact01.base.scalars import named_number
 from exact01.base.text import counted, listed, quoted
 from exact01.data.multiclass import MulticlassSet
+from exact01.linear.checked import checked_limits
 from exact01.linear.options import ENGINES, SOLVERS, Options, proof_beside, refuse_long_run
-
-MAX_THREADS = 1024
-MAX_SEED = 2**63 - 1
 
 
 def checked_options(
@@ -75,20 +71,6 @@ def checked_options(
     return options
 
 
-def checked_limits(
-    time_limit: float | None, threads: int | None, seed: int, progress: ProgressCallback | None
-) -> Options:
-    """The options that every search and count has."""
-    if progress is not None and not callable(progress):
-        raise InputError(f"progress must be a function that takes a Progress, not {quoted(progress)}")
-    return Options(
-        time_limit=None if time_limit is None else _seconds(time_limit),
-        threads=None if threads is None else whole_between("threads", threads, 1, MAX_THREADS),
-        seed=whole_between("seed", seed, 0, MAX_SEED),
-        progress=progress,
-    )
-
-
 def _client(client: Any) -> object:
     if isinstance(client, str):
         return client
@@ -116,12 +98,6 @@ def _model_path(value: Any) -> Path:
         raise InputError(f"export_model must be a file name that ends in .lp or .mps, not {quoted(value)}")
     output_path(value, "exported model")
     return Path(value).absolute()  # not through a link, since the suffix chooses the format
-
-
-def _seconds(value: Any) -> float | None:
-    if isinstance(value, bool) or not isinstance(value, Real | Decimal) or value != value or value < 0:
-        raise InputError(f"time_limit must be a number of seconds, 0 or more, not {quoted(value)}")
-    return float(value) if value < sys.maxsize else None
 
 
 def _start(start: Any, dataset: Dataset | MulticlassSet, fit_intercept: bool) -> tuple[Fraction, ...]:

@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from exact01.base.dataset import Dataset
-    from exact01.settings import checked_limits
+    from exact01.linear.checked import checked_limits
     from exact01.surrogates.fits import ClassificationFit
     from exact01.surrogates.losses import find_loss
 

@@ -14,7 +14,7 @@ from exact01.classes.names import as_class
 from exact01.classes.points import Points, as_points
 from exact01.classes.protocol import HypothesisClass
 from exact01.classes.work import Work
-from exact01.settings import checked_limits
+from exact01.linear.checked import checked_limits
 
 Verdict = Literal["proved", "lower_bound"]
 MAX_DIM = 1000
