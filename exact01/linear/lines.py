@@ -72,6 +72,8 @@ class LineSearch:
         self.point = self.weights @ self.white + 1e-9
         self.point /= np.linalg.norm(self.point)
         self.wrong = self._adopted = np.inf
+        if len(self.white) > MAX_ROWS:
+            self._keep(self.point)  # a walk on a sample may end somewhere worse
         self._first_work = self._walk(min(FIRST_LINES, 5 * len(self.point) ** 2), near=False, heat=0.3)
         if len(self.white) > MAX_ROWS:
             for _ in range(3):
