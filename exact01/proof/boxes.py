@@ -1,6 +1,7 @@
 """Checking a box tree: each face of a cube is cut into boxes, and in each of them enough is wrong."""
 
 from collections.abc import Callable
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -53,16 +54,24 @@ def check_boxes(
                 require(verdict not in REASONS, REASONS.get(verdict, ""))
                 steps = steps[used:]
                 if verdict == w.NO_ROOM:
-                    walk = walk._replace(lists=np.concatenate([walk.lists, walk.lists]))
+                    walk = walk._replace(
+                        lists=np.concatenate([walk.lists] * 2, out=_zeros(2 * len(walk.lists)))
+                    )
                 if level == 0:
                     break
             require(not len(steps), "a box tree goes on after its face is finished")
 
 
+def _zeros(*shape: int) -> Ints:
+    """Zeros that begin on a cache line, which the vector unit reads faster."""
+    space = np.zeros(prod(shape) + 8, np.int64)
+    return space[-space.ctypes.data % 64 // 8 :][: prod(shape)].reshape(shape)
+
+
 def _start(entries: Ints, weights: Ints) -> w.Walk:
     m, n = entries.shape
     stride, levels = (n + w.PAD - 1) & -w.PAD, w.HALVINGS * (m - 1) + 2
-    lists = np.zeros((2, w.ENTRIES + m, stride), np.int64)  # room for level 0 and a face
+    lists = _zeros(2, w.ENTRIES + m, stride)  # room for level 0 and a face
     lists[0, w.ENTRIES :, :n] = entries
     lists[0, w.WEIGHT, :n], lists[0, w.NAME, :n] = weights, np.arange(n)
     walk = w.Walk(
@@ -74,7 +83,7 @@ def _start(entries: Ints, weights: Ints) -> w.Walk:
         weights=np.array(weights, np.int64),
         fallen=np.zeros(n + 1, np.int64),
         place=np.zeros(n, np.int64),
-        scratch=np.zeros((2 * MAX_END_CUTS + 2, stride), np.int64),
+        scratch=_zeros(2 * MAX_END_CUTS + 2, stride),
         cells=np.zeros(MAX_END_CUTS + 2, np.int64),
     )
     walk.levels[0, w.COUNT], walk.levels[0, w.STRIDE] = n, stride

@@ -126,7 +126,8 @@ def _halve(tops: Ints, entries: Ints, shift: int, weights: Ints, low: Ints, high
     low_wrong = high_wrong = 0
     for row in range(len(weights)):
         change, weight = entries[row] << shift, weights[row]
-        low_top, high_top = tops[row] - max(change, 0), tops[row] + min(change, 0)
+        high_top = tops[row] + min(change, 0)
+        low_top = high_top - change
         low[row], high[row] = low_top, high_top
         low_wrong += weight if low_top <= 0 else 0
         high_wrong += weight if high_top <= 0 else 0
