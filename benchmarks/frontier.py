@@ -31,7 +31,7 @@ TARGETS = {
 }
 OPEN_ENDED, OPEN_SECONDS = ("htru2", "glass2", "heart_statlog", "wpbc"), 600
 CERTIFIED = "pima"
-THREADED, LEAST_SPEED_UP = ("smarket", "pima"), 1.8
+THREADED, LEAST_SPEED_UP = ("pima", "titanic"), 1.8
 
 
 def load(folder: Path, name: str) -> Sample:

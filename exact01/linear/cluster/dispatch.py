@@ -54,6 +54,7 @@ class Cluster:
         self._lanes: list[Lane] = []
         self._manned_at = time.monotonic()
         self._sent: dict[Lane, _Sent] = {}
+        self._unpaid: dict[tuple[str, bool], int] = {}
         self._tokens: dict[Lane, str] = {}
         self._replies: queue.SimpleQueue[tuple[Lane, Any, Reply | BaseException]] = queue.SimpleQueue()
         self._setup: Any = None
@@ -101,7 +102,8 @@ class Cluster:
 
     def _steps(self, engine: Sweeps[Any], sweep: Sweep[Any]) -> Iterator[int]:
         """A batch counts as this thread's work, so the shares decide which sweep gets the next free lane."""
-        bundles = Bundles(sweep, time.monotonic())
+        bundles, task = Bundles(sweep, time.monotonic()), (engine.name, sweep is engine.main)
+        bundles.unpaid = self._unpaid.pop(task, 0)
         while sweep.unfinished and not sweep.abandoned:
             self._collect(engine.job, wait=self._free_lane() is None)
             if bundles.ready and (lane := self._free_lane()):
@@ -112,6 +114,8 @@ class Cluster:
                 yield paid
             else:
                 yield 1 if bundles.ready else 0  # with units to send, it keeps its turn
+        # Short sweeps are charged far more than they do, which would starve a ladder of them.
+        self._unpaid[task] = bundles.unpaid
 
     def _free_lane(self) -> Lane | None:
         return next((lane for lane in self._lanes if lane not in self._sent), None)
