@@ -96,15 +96,19 @@ class Boxes(Sweeps[Box]):
         """Whether lemmas do so much that a survey, which knows none, is no guide to the work."""
         return self._lemmas.count > max(FEW_LEMMAS, self.main.work / WORK_PER_LEMMA)
 
+    @property
+    def _trusts_survey(self) -> bool:
+        return self._surveyed > 0 and not self._is_tied
+
     def forecast(self) -> float:
-        return self._surveyed if self._surveyed and not self._is_tied else super().forecast()
+        return self._surveyed if self._trusts_survey else super().forecast()
 
     def expected_work(self) -> float:
         return self._surveyed
 
     def share_done(self) -> float | None:
         """By a survey, or else by the volume searched, with the face of the best direction as half."""
-        if self._surveyed and not self._is_tied:
+        if self._trusts_survey:
             return super().share_done()
         first, boxes = self.roots[0], self.main.remaining(seal=False)
         on_first = sum(0.5**box.depth for box in boxes if box.face == first.face and box.centre[box.face] > 0)
@@ -112,7 +116,7 @@ class Boxes(Sweeps[Box]):
         return min(0.99, max(0.0, 1 - (on_first + elsewhere / (len(self.roots) - 1)) / 2))
 
     def outlook(self) -> float:
-        if self._surveyed and not self._is_tied:
+        if self._trusts_survey:
             return math.log(max(self._surveyed, 2 * self.main.work))
         return super().outlook()
 

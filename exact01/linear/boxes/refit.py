@@ -29,6 +29,11 @@ class Fits(NamedTuple):
     work: float
 
 
+def _drawing_work(rows: Floats) -> int:
+    """Of the rows that cross one box."""
+    return 5_000 + rows.size // 3
+
+
 def _crossing_rows(rows: Floats, weights: Floats, found: Survey) -> Steps[Floats]:
     """For each box, an even draw of the rows that cross it: (boxes, ROWS_PER_BOX, m)."""
     sizes, drawn = np.abs(rows), []
@@ -38,7 +43,7 @@ def _crossing_rows(rows: Floats, weights: Floats, found: Survey) -> Steps[Floats
         crossing = np.flatnonzero(distances <= max(0, distances.min()))
         running = np.cumsum(weights[crossing])
         drawn.append(rows[crossing[np.searchsorted(running, marks * running[-1])]])
-        yield 5_000 + rows.size // 3
+        yield _drawing_work(rows)
     return np.array(drawn)
 
 
@@ -68,7 +73,7 @@ def refit(rows: Floats, weights: Floats, found: Survey) -> Steps[tuple[Floats, f
 
 
 def _fit_work(rows: Floats, population: int) -> int:
-    drawing = SAMPLE * (5_000 + rows.size // 3)
+    drawing = SAMPLE * _drawing_work(rows)
     return survey_work(rows, population) + drawing + STEPS * 3 * SAMPLE * ROWS_PER_BOX * rows.shape[1]
 
 
