@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from fractions import Fraction
@@ -28,9 +27,9 @@ from exact01.base.result import Result
 from exact01.base.text import listed, quoted
 from exact01.data.arrays import Encoding, plain_matrix, rows_from_arrays
 from exact01.data.assemble import LabelledRows, assemble
-from exact01.data.coded import Coded
 from exact01.data.frames import encode_rows, frame_column
 from exact01.data.labels import Labels, find_label, label_key
+from exact01.data.weights import Weights
 from exact01.io.model_file.saved import SavedModel
 from exact01.models.classifiers import ArgmaxClassifier
 from exact01.models.probabilities import Calibration, class_scores, finite, with_greatest, with_signs
@@ -333,12 +332,9 @@ def _shown(classes: Array) -> list[Any]:
     ]
 
 
-def _balancing_factors(weights: Coded, codes: Ints) -> dict[int, Fraction]:
+def _balancing_factors(weights: Weights, codes: Ints) -> dict[int, Fraction]:
     """As in scikit-learn, these give every class the same total weight. Those of `solve` count rows."""
-    totals: dict[int, Fraction] = defaultdict(Fraction)
-    for (code, place), count in Counter(zip(codes.tolist(), weights.codes.tolist(), strict=True)).items():
-        totals[code] += count * weights.values[place]
-    totals = {code: total for code, total in totals.items() if total}
+    totals = {code: total for code in np.unique(codes).tolist() if (total := weights.total(codes == code))}
     return {code: sum(totals.values()) / (len(totals) * total) for code, total in totals.items()}
 
 

@@ -28,6 +28,7 @@ ADVICE = "later runs reuse it, and `exact01 compile` does everything ahead of ti
 _lock = threading.Lock()
 _compilers = 0  # the blocks that are off the clock now, on any thread
 _stopped_at = 0.0
+_is_cancelled = False
 _seconds_stopped = 0.0
 _listeners: list[Callable[[str], None]] = []
 _delegates: list[Callable[[str], bool]] = []
@@ -41,9 +42,20 @@ def clock() -> float:
         return (_stopped_at if _compilers else time.perf_counter()) - _seconds_stopped
 
 
-def stopped_for() -> float:
-    """How long `clock` has been standing still. It takes no lock, so a signal handler may ask."""
-    return time.perf_counter() - _stopped_at if _compilers else 0.0
+def is_stopped() -> bool:
+    """Whether `clock` stands still. It takes no lock, so a signal handler may ask."""
+    return _compilers > 0
+
+
+def set_cancelled(is_cancelled: bool) -> None:
+    """While it is set, whoever compiles a kernel or waits for one gets a KeyboardInterrupt."""
+    global _is_cancelled
+    _is_cancelled = is_cancelled
+
+
+def check_not_cancelled() -> None:
+    if _is_cancelled:
+        raise KeyboardInterrupt
 
 
 @contextmanager

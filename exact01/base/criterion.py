@@ -209,7 +209,7 @@ class Reward:
 
     @staticmethod
     def of(classifier: Classifier, dataset: Dataset, least_errors: Exact) -> Reward:
-        gains = dataset.true_weight(dataset.weights[dataset.is_positive].sum())
+        gains = dataset.true_weight(dataset.class_totals[1])
         return Reward(total_reward(classifier, dataset), simplest(Fraction(gains - least_errors)))
 
     def to_dict(self) -> dict[str, Any]:

@@ -95,6 +95,15 @@ class Dataset:
     def is_positive(self) -> Bools:
         return self.codes == 1
 
+    @cached_property
+    def class_totals(self) -> tuple[int, ...]:
+        """The sum of `weights` in each class."""
+        return tuple(int(self.weights[self.codes == code].sum()) for code in range(len(self.classes)))
+
+    @property
+    def total_weight(self) -> int:
+        return sum(self.class_totals)
+
     @property
     def is_weighted(self) -> bool:
         return self.weights_given or self.weight_unit != 1 or bool((self.weights != 1).any())
@@ -108,7 +117,7 @@ class Dataset:
         """With weights of 64 bits, rounded up if need be, for a heuristic that proves nothing."""
         if not self.has_fine_weights:
             return self
-        step = -(-self.weights.sum() // ROUGH_TOTAL_WEIGHT)
+        step = -(-self.total_weight // ROUGH_TOTAL_WEIGHT)
         weights = (-(-self.weights // step)).astype(np.int64)
         return replace(self, weights=weights, weight_unit=self.weight_unit * step)
 
@@ -141,16 +150,17 @@ class Dataset:
         """A sum of `weights` in the user's own scale."""
         return simplest(int(units) * self.weight_unit)
 
+    @cached_property
     def digest(self) -> str:
         """SHA-256 of the cells, labels and weights, in their order. Saved files hold it, so it is fixed."""
         if self.is_multiclass:
-            first = self.against_rest(0).digest().encode()
+            first = self.against_rest(0).digest.encode()
             return hashlib.sha256(first + self.codes.astype("<i8").tobytes()).hexdigest()
         digest = hashlib.sha256(f"{self.features.shape} {self.weight_unit}".encode())
         digest.update(np.ascontiguousarray(self.features.floats + 0.0, "<f8").ravel().data)
         digest.update(self.is_positive.tobytes())
         if self.has_fine_weights:
-            digest.update(b"".join(b"%x," % weight for weight in self.weights))
+            digest.update(b"%x," * len(self.weights) % tuple(self.weights))
         else:
             digest.update(self.weights.astype("<i8").tobytes())
         for column, cells in sorted(self.features.spelled.items()):

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import types
+from numba.core import event, types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.datamodel import models, register_default
@@ -32,6 +32,16 @@ def _without_garbage_collection() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+class _Cancelling(event.Listener):
+    """Ends a cancelled compilation at its next pass, on whichever thread it runs."""
+
+    def on_start(self, _: event.Event) -> None:
+        compiling.check_not_cancelled()
+
+    def on_end(self, _: event.Event) -> None:
+        pass
 
 
 class _HelperLibrary(JITCodeLibrary):
@@ -94,7 +104,8 @@ class Kernel(CPUDispatcher):
             return super().typeof_pyval(value)
 
     def compile(self, signature: Any) -> Any:
-        with compiling.off_the_clock(), _without_garbage_collection():
+        cancelling = event.install_listener("numba:run_pass", _Cancelling())
+        with compiling.off_the_clock(), _without_garbage_collection(), cancelling:
             return super().compile(signature)
 
     def _announce(self, argument_types: Any) -> None:

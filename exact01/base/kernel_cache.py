@@ -101,6 +101,7 @@ class KernelCache(NullCache):
         if content is None:
             self._on_miss(signature)
         while content is None and self._format and compiling.is_delegated(self._function.__module__):
+            compiling.check_not_cancelled()
             time.sleep(POLL_SECONDS)
             content = self._read(signature, context)
         if content is None:

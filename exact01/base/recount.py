@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, Literal, NamedTuple, TypeVar
+from functools import cached_property
+from typing import Any, Generic, Literal, TypeVar
+
+import numpy as np
 
 from exact01.base.arrays import Bools, Ints
 from exact01.base.classifiers import Classifier
@@ -53,32 +56,44 @@ class Answer(Generic[RuleType]):
         return replace(self, details={**self.details, **details})
 
 
-class ErrorCount(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class ErrorCount:
     """A classifier's exact errors on a data set. A row on a boundary is wrong, whatever its class."""
 
+    dataset: Dataset
     units: int  # their sum in the data set's whole weights
-    weight: Exact
-    wrong_rows: tuple[int, ...]
-    boundary_rows: tuple[int, ...]
     winners: Ints
     tied: Bools
-    is_wrong: Bools  # even where a row has no weight
-    confusion: Confusion | None  # for two classes
+    is_wrong: Bools  # even where a row has no weight, as only under a budget it may
+
+    @property
+    def weight(self) -> Exact:
+        return self.dataset.true_weight(self.units)
+
+    @cached_property
+    def wrong_rows(self) -> tuple[int, ...]:
+        return tuple(self.dataset.source_rows[self.is_wrong & self._has_weight].tolist())
+
+    @property
+    def boundary_rows(self) -> tuple[int, ...]:
+        return tuple(self.dataset.source_rows[self.tied].tolist())
+
+    @cached_property
+    def confusion(self) -> Confusion | None:
+        """For two classes."""
+        if self.dataset.is_multiclass:
+            return None
+        return Confusion.of(self.dataset.is_positive[self._has_weight], self.is_wrong[self._has_weight])
+
+    @cached_property
+    def _has_weight(self) -> Bools:
+        return self.dataset.weights.astype(bool)
 
 
 def count_errors(classifier: Classifier, dataset: Dataset) -> ErrorCount:
     winners, tied = classifier.winners(dataset.features)
-    has_weight = dataset.weights > 0  # only under a budget does a row have none
     is_wrong = tied | (winners != dataset.codes)
-    wrong = is_wrong & has_weight
-    units, rows = int(dataset.weights[wrong].sum()), dataset.source_rows
-    wrong_rows, boundary_rows = tuple(rows[wrong].tolist()), tuple(rows[tied].tolist())
-    confusion = (
-        None if dataset.is_multiclass else Confusion.of(dataset.is_positive[has_weight], wrong[has_weight])
-    )
-    return ErrorCount(
-        units, dataset.true_weight(units), wrong_rows, boundary_rows, winners, tied, is_wrong, confusion
-    )
+    return ErrorCount(dataset, int(dataset.weights[is_wrong].sum()), winners, tied, is_wrong)
 
 
 def decide_status(errors: Exact, lower_bound: Exact, otherwise: Status, gap: Exact = 0) -> Status:
@@ -135,7 +150,7 @@ def judge(
 
 
 def _totals(dataset: Dataset) -> Outcome:
-    return Outcome(*(int(dataset.weights[dataset.codes == code].sum()) for code in (1, 0)))
+    return Outcome(dataset.class_totals[1], dataset.class_totals[0])
 
 
 def _floors(criterion: Criterion, outcome: Outcome, totals: Outcome) -> tuple[Floor, ...]:
@@ -164,8 +179,7 @@ def _classifier_fields(classifier: Classifier, dataset: Dataset, errors: ErrorCo
 
 def _trivial_errors(dataset: Dataset) -> Exact:
     """Those of always predicting the heaviest class."""
-    totals = [int(dataset.weights[dataset.codes == code].sum()) for code in range(len(dataset.classes))]
-    return dataset.true_weight(sum(totals) - max(totals))
+    return dataset.true_weight(dataset.total_weight - max(dataset.class_totals))
 
 
 def recount(
@@ -189,12 +203,12 @@ def recount(
     return kind(
         status=status,
         lower_bound=lower_bound,
-        n=int((dataset.weights > 0).sum()),
+        n=int(np.count_nonzero(dataset.weights)),
         budget=_budget(answer.criterion, errors),
         engine=answer.engine,
         proof="exact" if answer.is_exact else "solver",
         seed=run.seed,
-        data_hash=(source or dataset).digest(),
+        data_hash=(source or dataset).digest,
         seconds=run.elapsed,
         **counted,
         **answer.details,

@@ -59,8 +59,8 @@ def share_text(share: float) -> str:
 MAX_THREADS = 1024
 MAX_SEED = 2**63 - 1
 REPORT_SECONDS = 0.1
-# A search runs at least this many times as long as its last report took, and likewise for its trace.
-WORK_PER_REPORT = 40
+# A search runs at least this many times as long as its last report took.
+WORK_PER_REPORT = 60
 # How long an answer may still be tidied up once the time is over.
 OVERTIME_SECONDS = 0.3
 
@@ -103,7 +103,7 @@ class Run:
     """Made once and handed down. Its clock starts when it is made, and stands still while kernels compile.
 
     Inside `with`, Ctrl-C acts as a time limit: the work sees it as `reached`, and returns what it has.
-    A second Ctrl-C raises KeyboardInterrupt, and so does one during a long compilation.
+    A second Ctrl-C raises KeyboardInterrupt, and so does one during a compilation.
 
     A search for few errors sets `current_bounds` to a function that gives its errors and its lower bound, in
     multiples of `weight_unit`, and may set `share_done` likewise. Only reports and the `trace` call them.
@@ -123,7 +123,7 @@ class Run:
         self.weight_unit = Fraction(1)
         self.warnings: list[str] = []
         self.trace: list[TracePoint] | None = None  # a list, if one is wanted
-        self._next_report = self._next_trace = -math.inf  # by the wall clock
+        self._next_report = -math.inf  # by the wall clock
         self._traced: tuple[int | None, int] = None, 0
         self._progress, self._thread = progress, threading.get_ident()
         self._whole: Run | None = None  # the run that this is a part of
@@ -205,6 +205,8 @@ class Run:
             self.interrupt()
         except OutOfTime:
             pass
+        finally:
+            compiling.set_cancelled(False)  # finishing the answer may need a kernel
 
     @contextmanager
     def defer_signals(self, at_once: bool = False) -> Iterator[None]:
@@ -233,7 +235,8 @@ class Run:
             is_second = self.interrupted and number == signal.SIGINT
             caught.append(number)
             self.interrupt()
-            if (is_second or self._raises_at_once or compiling.stopped_for() > 1) and _can_raise(frame):
+            compiling.set_cancelled(compiling.is_stopped())
+            if (is_second or self._raises_at_once) and _can_raise(frame):
                 raise KeyboardInterrupt
 
         for number in numbers:
@@ -243,6 +246,8 @@ class Run:
         finally:
             for number in numbers:
                 signal.signal(number, usual)
+            if caught:
+                compiling.set_cancelled(False)
             if caught and usual == signal.SIG_DFL:
                 signal.raise_signal(caught[0])
 
@@ -298,19 +303,24 @@ class Run:
             self._whole.report(found)
         if threading.get_ident() != self._thread:
             return
-        if self.trace is not None and (start := time.perf_counter()) >= self._next_trace:
-            if (bounds := self._shown_bounds(0)) != self._traced:
-                self._traced = bounds
-                self.trace.append(TracePoint(self.elapsed, *self._true_weights(*bounds)))
-            self._next_trace = start + WORK_PER_REPORT * (time.perf_counter() - start)
-        if self._progress is None:
-            return
         self._tell_notes()
-        is_due = not self.interrupted and (now := self.elapsed) >= self._reported_at + REPORT_SECONDS
-        if is_due and (start := time.perf_counter()) >= self._next_report:
+        if (self.trace is None and self._progress is None) or (
+            start := time.perf_counter()
+        ) < self._next_report:
+            return
+        now, progress = self.elapsed, None
+        is_due = self._progress and not self.interrupted and now >= self._reported_at + REPORT_SECONDS
+        if self.trace is None and not is_due:
+            return
+        bounds = self._shown_bounds(found)
+        if self.trace is not None and self.current_bounds and bounds != self._traced:
+            self._traced = bounds
+            self.trace.append(TracePoint(now, *self._true_weights(*bounds)))
+        if is_due:
             self._reported_at = now
-            progress = Progress(*self._true_weights(*self._shown_bounds(found)), now, None, self.share_done())
-            self._next_report = start + WORK_PER_REPORT * (time.perf_counter() - start)
+            progress = Progress(*self._true_weights(*bounds), now, None, self.share_done())
+        self._next_report = start + WORK_PER_REPORT * (time.perf_counter() - start)
+        if progress and self._progress:
             try:
                 self._progress(progress)
             except KeyboardInterrupt:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property, reduce
@@ -106,14 +105,11 @@ class Points:
 
     def between(self, column: int, low: Exact | None, high: Exact | None) -> Bools:
         """Where `low <= x <= high`. None is no limit."""
-        examples, ranks = self._sorted[column]
-
-        def value(row: int) -> Exact:
-            return self.cell(row, column)
-
-        begin = 0 if low is None else bisect_left(examples, low, key=value)
-        end = len(examples) if high is None else bisect_right(examples, high, key=value)
-        return (ranks >= begin) & (ranks < end)
+        is_within = np.ones(self.n, bool)
+        for end, side in ((low, 1), (high, -1)):
+            if end is not None:
+                is_within &= side * self.matrix.compared_with(column, end) >= 0
+        return is_within
 
     @cached_property
     def _groups(self) -> tuple[Ints, Ints]:

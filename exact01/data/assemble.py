@@ -11,11 +11,11 @@ from exact01.base.arrays import Array, Ints
 from exact01.base.dataset import Dataset
 from exact01.base.errors import InputError
 from exact01.base.numbers.matrix import ExactMatrix
-from exact01.data.coded import Coded
 from exact01.data.labels import Classes, Labels, choose_classes, near_spellings, sorted_classes
 from exact01.data.schema import Schema, feature_terms
 from exact01.data.weights import (
     ClassWeight,
+    Weights,
     as_frequencies,
     class_weights,
     multiply,
@@ -31,7 +31,7 @@ class LabelledRows:
     features: ExactMatrix
     feature_names: tuple[str, ...]
     labels: Labels
-    weights: Coded | None
+    weights: Weights | None
     source_rows: Ints
     schema: Schema | None = None  # for rows that went through the encoder
     notes: tuple[str, ...] = ()

@@ -33,7 +33,7 @@ from exact01.data.labels import Labels, group_labels, label_spellings
 from exact01.data.schema import Input, Schema, feature_names, feature_spans
 from exact01.data.selection import Roles
 from exact01.data.table import SAMPLE_ROWS, TextTable, check_cells
-from exact01.data.weights import read_weights, split_rewards
+from exact01.data.weights import Weights, read_weights, split_rewards
 
 BOOLEANS = {"true", "false"}
 
@@ -255,7 +255,7 @@ class ColumnEncoder:
                 self._merged(column, index) if self.trained is None else column, from_file=True
             )
 
-    def weights(self, index: int, signed: bool = False) -> Coded:
+    def weights(self, index: int, signed: bool = False) -> Weights:
         cells = self.number_cells.texts[index]
         if index in self._rows:
             cells, written = np.full(len(self.kept), "0", cells.dtype), cells

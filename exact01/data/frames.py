@@ -28,7 +28,7 @@ from exact01.base.spelling import match_names
 from exact01.base.text import counted, distinct_names, listed, quoted
 from exact01.data.assemble import LabelledRows
 from exact01.data.cells import is_text
-from exact01.data.coded import Coded, encode
+from exact01.data.coded import encode
 from exact01.data.dialect import READING_RULES, RULES, Dialect, ReadingRules
 from exact01.data.encoder import ColumnEncoder, EncodingNote, extract_rows
 from exact01.data.labels import Labels, group_labels
@@ -36,7 +36,7 @@ from exact01.data.matching import Match, known_values
 from exact01.data.schema import Schema, feature_names, feature_spans
 from exact01.data.selection import Roles
 from exact01.data.table import SAMPLE_ROWS, TextTable
-from exact01.data.weights import read_weights
+from exact01.data.weights import Weights, read_weights
 
 
 class EncodedNames(tuple[str, ...]):
@@ -203,7 +203,7 @@ class FrameEncoder(ColumnEncoder):
         with self.placing_errors(index):
             return group_labels(encode(self._values(index)), from_file=False)
 
-    def weights(self, index: int, signed: bool = False) -> Coded:
+    def weights(self, index: int, signed: bool = False) -> Weights:
         with self.placing_errors(index):
             return read_weights(self._values(index), signed)
 

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from math import gcd, lcm
+from typing import NamedTuple
 
 import numpy as np
 
-from exact01.base.arrays import Array, Bools, Floats, Ints
+from exact01.base.arrays import Array, BigInts, Bools, Floats, Ints
 from exact01.base.dataset import MAX_TOTAL_WEIGHT
 from exact01.base.errors import InputError
-from exact01.base.numbers.scalars import exact_number, named_number
+from exact01.base.numbers.columns import exact_column
+from exact01.base.numbers.rationals import Exact
+from exact01.base.numbers.scalars import CellError, named_number
 from exact01.base.text import quoted
-from exact01.data.coded import Coded, encode
+from exact01.data.coded import encode
 from exact01.data.labels import Classes, Labels, find_label
 
 ClassWeight = str | Mapping[object, object] | None
@@ -22,34 +26,61 @@ ClassWeight = str | Mapping[object, object] | None
 MAX_DENOMINATOR_BITS = 20_000
 
 
-def read_weights(cells: Array, signed: bool = False) -> Coded:
-    """Distinct Fractions. Raises `CellError` at a cell that is no number or, unless `signed`, is negative."""
+class Weights(NamedTuple):
+    """Row i weighs `numerators[codes[i]] / denominators[codes[i]]`.
+
+    A million floats are a million distinct weights, and arrays of integers are far quicker than Fractions.
+    """
+
+    numerators: BigInts
+    denominators: BigInts
+    codes: Ints
+
+    @staticmethod
+    def of(values: Iterable[Exact], codes: Ints) -> Weights:
+        """Row i weighs `values[codes[i]]`."""
+        numerators, denominators = np.array([value.as_integer_ratio() for value in values], object).T
+        return Weights(numerators, denominators, codes)
+
+    def total(self, rows: Bools) -> Fraction:
+        counts = np.bincount(self.codes[rows], minlength=len(self.numerators)).astype(object)
+        sums: Counter[int] = Counter()
+        for numerator, denominator in zip(self.numerators * counts, self.denominators, strict=True):
+            sums[denominator] += numerator
+        return sum((Fraction(numerator, denominator) for denominator, numerator in sums.items()), Fraction(0))
+
+
+def read_weights(cells: Array, signed: bool = False) -> Weights:
+    """Raises `CellError` at a cell that is no number or, unless `signed`, is negative."""
     coded = encode(cells)
-    numbers = []
-    for code, value in enumerate(coded.values):
-        try:
-            numbers.append(exact_number(value))
-        except InputError as error:
-            raise coded.error_at(code, error) from None
-        if numbers[-1].numerator < 0 and not signed:
-            raise coded.error_at(code, f"the weight {quoted(value)} is negative")
-    return Coded(numbers, coded.codes)
+    examples = np.empty(len(coded.values), np.int64)
+    examples[coded.codes] = np.arange(len(cells))
+    # A date may be a feature, but as an object it is refused.
+    distinct = np.fromiter(coded.values, object) if cells.dtype.kind in "mM" else cells[examples]
+    try:
+        column = exact_column(distinct)
+    except CellError as error:
+        raise coded.error_at(error.row, error) from None
+    if not signed and (column.floats < 0).any():
+        code = int(np.argmax(column.floats < 0))
+        raise coded.error_at(code, f"the weight {quoted(coded.values[code])} is negative")
+    return Weights(*column.ratios(), coded.codes)
 
 
-def nonzero_rows(weights: Coded) -> Bools:
-    return np.array([bool(value) for value in weights.values])[weights.codes]
+def nonzero_rows(weights: Weights) -> Bools:
+    return weights.numerators.astype(bool)[weights.codes]
 
 
-def balanced(codes: Ints, used: Bools | None, classes: int | None) -> Coded:
+def balanced(codes: Ints, used: Bools | None, classes: int | None) -> Weights:
     """Factors that give all `classes` the same total of `used` rows. None counts those that have one."""
     sizes = np.bincount(codes if used is None else codes[used], minlength=codes.max() + 1).tolist()
     classes = classes or max(1, sum(map(bool, sizes)))
-    return Coded([Fraction(sum(sizes), classes * max(size, 1)) for size in sizes], codes)
+    return Weights.of([Fraction(sum(sizes), classes * max(size, 1)) for size in sizes], codes)
 
 
 def class_weights(
     class_weight: ClassWeight, labels: Labels, classes: Classes | None, used: Bools | None
-) -> Coded:
+) -> Weights:
     """The factor that each row gets from its class. Without two `classes`, every label is one."""
     if isinstance(class_weight, str) and class_weight == "balanced":
         if classes is None:
@@ -73,67 +104,66 @@ def class_weights(
             raise InputError(f"class weight: the label {quoted(label)} is given twice")
         given[code] = weight
     defaults = [Fraction(1) if classes and key == classes.positive else rest for key in labels.keys]
-    return Coded([given.get(code, default) for code, default in enumerate(defaults)], labels.codes)
+    return Weights.of([given.get(code, default) for code, default in enumerate(defaults)], labels.codes)
 
 
-def multiply(first: Coded, second: Coded) -> Coded:
-    width = len(second.values)
+def multiply(first: Weights, second: Weights) -> Weights:
+    width = len(second.numerators)
     pairs, codes = np.unique(first.codes * width + second.codes, return_inverse=True)
-    return Coded(
-        [first.values[pair // width] * second.values[pair % width] for pair in pairs.tolist()], codes
-    )
+    own, other = np.divmod(pairs, width)
+    numerators = first.numerators[own] * second.numerators[other]
+    return Weights(numerators, first.denominators[own] * second.denominators[other], codes)
 
 
-def split_rewards(rewards: Coded, weights: Coded | None = None) -> tuple[Labels, Coded]:
+def split_rewards(rewards: Weights, weights: Weights | None = None) -> tuple[Labels, Weights]:
     """Rewards as a weighted classification: the sign of each is the label, and its size the weight.
 
     A rule then earns all the positive rewards, less the weight of its errors.
     """
-    is_gain = np.array([reward > 0 for reward in rewards.values], np.int64)
-    sizes = Coded([abs(reward) for reward in rewards.values], rewards.codes)
-    labels = Labels([0, 1], [0, 1], is_gain[rewards.codes])
+    labels = Labels([0, 1], [0, 1], (rewards.numerators > 0).astype(np.int64)[rewards.codes])
+    sizes = rewards._replace(numerators=abs(rewards.numerators))
     return labels, sizes if weights is None else multiply(sizes, weights)
 
 
-def as_frequencies(weights: Coded, source_rows: Ints) -> Floats:
+def as_frequencies(weights: Weights, source_rows: Ints) -> Floats:
     """How many cases each row stands for, by its source row: a whole weight, or else one on average."""
     frequencies = np.zeros(source_rows.max() + 1)
-    heaviest = max(weights.values)
-    if heaviest < MAX_TOTAL_WEIGHT and all(value.denominator == 1 for value in weights.values):
-        frequencies[source_rows] = np.array(weights.values, float)[weights.codes]
+    if (weights.denominators == 1).all() and weights.numerators.max() < MAX_TOTAL_WEIGHT:
+        frequencies[source_rows] = weights.numerators.astype(float)[weights.codes]
     else:
         relative = relative_weights(weights)
         frequencies[source_rows] = relative * np.count_nonzero(relative) / relative.sum()
     return frequencies
 
 
-def relative_weights(weights: Coded) -> Floats:
-    top, bottom = max(weights.values).as_integer_ratio()
-    if not top:
+def relative_weights(weights: Weights) -> Floats:
+    """As shares of the heaviest."""
+    numerators, denominators, codes = weights
+    heaviest = np.argmax(numerators / denominators)
+    if not numerators[heaviest]:
         raise InputError("every row has weight zero")
-    shares = [value.numerator * bottom / (value.denominator * top) for value in weights.values]
-    return np.array(shares)[weights.codes]
+    return (numerators * denominators[heaviest] / (denominators * numerators[heaviest])).astype(float)[codes]
 
 
-def reduce_weights(weights: Coded) -> tuple[Ints, Fraction]:
+def reduce_weights(weights: Weights) -> tuple[Ints, Fraction]:
     """The smallest integers in the same proportion, and the weight that 1 then stands for."""
-    counts = np.bincount(weights.codes, minlength=len(weights.values)).tolist()
-    values = [value if count else Fraction(0) for value, count in zip(weights.values, counts, strict=True)]
-    unit = _common_unit(values)
-    units = [value.numerator // unit.numerator * (unit.denominator // value.denominator) for value in values]
-    total = sum(size * count for size, count in zip(units, counts, strict=True))
-    return np.array(units, np.int64 if total <= MAX_TOTAL_WEIGHT else object)[weights.codes], unit
-
-
-def _common_unit(values: Sequence[Fraction]) -> Fraction:
-    """The greatest number of which every value is a whole multiple."""
-    positive = [value for value in values if value]
-    if not positive:
+    numerators, denominators, codes = weights
+    counts = np.bincount(codes, minlength=len(numerators))
+    common = _common_denominator(set(denominators[counts > 0]))
+    multiples = numerators * (counts > 0) * (common // denominators)
+    if not (divisor := gcd(*multiples)):
         raise InputError("every row has weight zero")
-    numerator, denominator = 0, 1
-    for value in positive:
-        numerator, denominator = gcd(numerator, value.numerator), lcm(denominator, value.denominator)
+    if multiples @ counts.astype(object) <= MAX_TOTAL_WEIGHT * divisor:
+        return (multiples // divisor).astype(np.int64)[codes], Fraction(divisor, common)
+    # Dividing last makes the integers in the order of the rows, in which sums then find them in memory.
+    return multiples[codes] // divisor, Fraction(divisor, common)
+
+
+def _common_denominator(denominators: Iterable[int]) -> int:
+    common = 1
+    for denominator in denominators:
+        common = lcm(common, denominator)
         # Stop early: unrelated denominators make the common one grow without end.
-        if denominator.bit_length() > MAX_DENOMINATOR_BITS:
+        if common.bit_length() > MAX_DENOMINATOR_BITS:
             raise InputError("the weights' common denominator has over 6,000 digits: give them as decimals")
-    return Fraction(numerator, denominator)
+    return common

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import sys
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -20,7 +19,7 @@ from exact01.base.errors import InputError
 from exact01.base.numbers.arraylike import to_matrix
 from exact01.base.numbers.columns import Column, stack_columns
 from exact01.base.numbers.matrix import ExactMatrix
-from exact01.base.numbers.rationals import Exact, exact_text, to_fraction
+from exact01.base.numbers.rationals import Exact, exact_text
 from exact01.base.numbers.thresholds import threshold_between
 from exact01.base.text import counted, distinct_names, quoted
 from exact01.exact.ratios import Ratios, column_ratios
@@ -168,18 +167,7 @@ def _quantile_thresholds(features: ExactMatrix, column: int, most: int) -> list[
 
 def reaches(features: ExactMatrix, column: int, least: Fraction) -> Bools:
     """Which rows have a value in this column, of at least `least`."""
-    cells = features.floats[:, column]
-    largest = Fraction(sys.float_info.max)
-    nearest = float(max(-largest, min(least, largest)))
-    # Rounding keeps the order, so only the cells that round as the threshold does need a closer look.
-    is_reached = cells > nearest
-    ties = np.flatnonzero(cells == nearest)
-    if column in features.spelled:
-        spellings, codes = np.unique(features.spelled[column][ties], return_inverse=True)
-        is_reached[ties] = np.array([to_fraction(cell) >= least for cell in spellings.tolist()], bool)[codes]
-    elif len(ties):
-        is_reached[ties] = to_fraction(nearest) >= least
-    return is_reached & features.has_value(column)
+    return (features.compared_with(column, least) >= 0) & features.has_value(column)
 
 
 @dataclass(frozen=True)

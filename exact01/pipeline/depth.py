@@ -49,5 +49,5 @@ def depth_of(point: list[Fraction], cloud: Dataset, settings: Settings) -> Depth
     direction = result.classifier.weights
     if not any(direction):  # every row is the point itself
         direction = (Fraction(1), *direction[1:])
-    share = Fraction(result.errors) / cloud.true_weight(cloud.weights.sum())
+    share = Fraction(result.errors) / cloud.true_weight(cloud.total_weight)
     return Depth(result.status, result.errors, result.lower_bound, share, direction, result.wrong_rows)

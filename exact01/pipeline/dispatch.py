@@ -58,6 +58,7 @@ def _solve(
     with settings.start_run() as run, compiling_ahead(question, settings, run.threads), ExitStack() as files:
         run.weight_unit, run.trace = dataset.weight_unit, []
         run.warnings += dataset.warnings
+        _ = dataset.digest  # the result needs it, and on a large table it should not come after the limit
         with run.limited_to(SHARE_BEFORE_FOLDS if splits.folds else 1):
             result, search = search_model(question, settings, run, files)
         result = _with_advice(_with_trace(add_risk_bound(result), run), question, settings, run)

@@ -71,7 +71,7 @@ def open_supervisor(
             from exact01.supervision.checkpoint import Checkpoint
 
             subject = {
-                "data_hash": question.dataset.digest(),
+                "data_hash": question.dataset.digest,
                 "fit_intercept": space.intercept,
                 "reading_rules": question.reading_rules,
                 "model": _stated_model(question, space),

@@ -87,7 +87,7 @@ def trace_frontier(question: Question, settings: Settings, run: Run, files: Exit
         model=description if basis is None else f"{basis}; {description}",
         seconds=run.elapsed,
         seed=run.seed,
-        data_hash=dataset.digest(),
+        data_hash=dataset.digest,
         warnings=(*run.warnings, *(f"where float_safe is false: {warning}" for warning in unsafe)),
     )
 

@@ -154,7 +154,7 @@ def _search_maker(
     question: Question, terms: Dataset, settings: Settings
 ) -> Callable[[Dataset, WeightSpace, Context], Search]:
     model, criterion = question.model, question.goal.criterion
-    gap = floor((settings.gap or 0) * int(terms.weights.sum()))
+    gap = floor((settings.gap or 0) * terms.total_weight)
     has_side_constraints = "side constraints" in ENGINE_TABLE[settings.engine].supports
     with off_the_clock():
         if has_side_constraints and (criterion or model.signs):

@@ -141,7 +141,7 @@ def polish(points: Rows, direction: Direction, intercept: bool, run: Run) -> Ter
 
     # Widening the margin of a large table cannot pause, so it is not begun too near the end.
     if points.floats.size / CELLS_PER_SECOND < max(run.remaining, OVERTIME_SECONDS):
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), run.stoppable():
             closeness = np.abs(points.floats @ scaled_floats(direction))
             candidates = _small_multiples(points, signs, closeness, intercept, run)
             if (terms := next(filter(keeps_signs, islice(candidates, MAX_TRIES)), None)) is not None:

@@ -68,7 +68,7 @@ def check(reader: Reader, dataset: Dataset) -> Verdict:
     if isinstance(floors := reader.header.get("floors"), dict) and floors.get("max_positives") is not None:
         dataset = dataset.with_weightless_rows or dataset
     require(
-        reader.header.get("data_hash") == dataset.digest(),
+        reader.header.get("data_hash") == dataset.digest,
         "the certificate is for other data: the cells, labels, weights or order of the rows differ",
     )
     intercept, errors, lower_bound = reader.number(), reader.number(), reader.number()

@@ -45,7 +45,7 @@ class AlternativeSearch:
     def __init__(self, main: Search, wanted: int) -> None:
         self._main, self._wanted = main, wanted
         self._dataset, self._space, self._is_exact = main.dataset, main.space, main.is_finished
-        self._step = 1 + self._dataset.weights.sum() // SCREENED_TOTAL if main.dataset.has_fine_weights else 1
+        self._step = 1 + self._dataset.total_weight // SCREENED_TOTAL if main.dataset.has_fine_weights else 1
         self._found: dict[Features, Found] = {}  # the best first
         self._rivals = NO_RIVALS  # the same, for the screen
         self._searched: dict[Features, int] = {}  # the cutoff below which each set is known
@@ -53,7 +53,7 @@ class AlternativeSearch:
         self._run = main.context.run.overtime() if main.context.run.interrupted else main.context.run
         # Every set must beat the empty one, unless some feature is required.
         constants = [] if self._space.required else self._space.first_directions(0)
-        self._ceiling = min(map(main.errors_of, constants), default=int(self._dataset.weights.sum()) + 1)
+        self._ceiling = min(map(main.errors_of, constants), default=self._dataset.total_weight + 1)
 
     @one_blas_thread()
     def solve(self) -> tuple[Alternative, ...]:

@@ -51,7 +51,7 @@ class Search(ABC):
         self, dataset: Dataset, space: WeightSpace, context: Context, cutoff: int | None = None, gap: int = 0
     ) -> None:
         self.dataset, self.space, self.context = dataset, space, context
-        self.cutoff = int(dataset.weights.sum()) + 1 if cutoff is None else cutoff
+        self.cutoff = dataset.total_weight + 1 if cutoff is None else cutoff
         self.gap = gap
 
     @property

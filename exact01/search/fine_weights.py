@@ -22,7 +22,7 @@ import numpy as np
 from exact01.base.arrays import BigInts, Bools, Ints
 from exact01.base.dataset import Dataset
 from exact01.base.errors import SolverError
-from exact01.base.recount import Answer, Ending
+from exact01.base.recount import Answer, Ending, count_errors
 from exact01.base.run import Run
 from exact01.engines.portfolio import first_engine
 from exact01.exact.rows import Direction
@@ -36,6 +36,7 @@ RoundedSearch = Callable[[Dataset, Run, Any], Answer]
 
 STEPS = 2**32  # into which the best errors so far are divided
 MAX_AVERAGED = 12  # distinct weights
+SAMPLED_WEIGHTS = 1000  # which mostly show that there are more
 # A row of fewer steps than this is weighed too coarsely to branch on.
 COARSE_STEPS = 2**10
 
@@ -66,7 +67,7 @@ class FineWeightSearch(Search):
         super().__init__(dataset, space, context, cutoff, gap)
         self._make = make
         self._best: Direction | None = None
-        self._upper, self._lower = int(dataset.weights.sum()) + 1, 0
+        self._upper, self._lower = dataset.total_weight + 1, 0
         self._engine, self._is_exact = first_engine(context.options.engine, space.width), True
         for direction in space.first_directions():
             self.offer(direction)
@@ -94,13 +95,13 @@ class FineWeightSearch(Search):
             self._best, self._upper = direction, wrong
 
     def solve(self, until: Callable[[], bool] = never) -> None:
-        run, weights = self.context.run, self.dataset.weights
-        step = -(-int(weights.sum()) // STEPS)
+        run, total = self.context.run, self.dataset.total_weight
+        step = -(-total // STEPS)
         try:
-            if self.cutoff <= min(self._upper, weights.sum()) and not self._try_cutoff(step, until):
+            if self.cutoff <= min(self._upper, total) and not self._try_cutoff(step, until):
                 return
             # Rounding down takes less than a step off each row, and a wide enough gap allows for that.
-            if (gap := self.gap // step - len(weights)) > 0:
+            if (gap := self.gap // step - len(self.dataset.weights)) > 0:
                 answer = self._solve_rounded(self._rounded_down(step), run.part(), None, gap)
                 self._take(replace(answer, lower=answer.lower * step))
             if not self.is_finished and not run.reached:
@@ -161,7 +162,7 @@ class _RoundingSearch:
         # Enough to lose to the best so far, even after a step is taken off for every row.
         self.heaviest = self.steps + n + 1
         self.best: Answer | None = None
-        self.upper = int(self.weights.sum())
+        self.upper = dataset.total_weight
         self.best_wrong = no_rows = np.zeros(n, bool)
         self.cases = [_Case(no_rows, no_rows, no_rows, 0)]
         self.is_exact = True
@@ -173,7 +174,9 @@ class _RoundingSearch:
         return min([self.upper, *(case.lower for case in self.cases)])
 
     def solve(self) -> Answer:
-        distinct = set(self.weights.tolist())
+        distinct = set(self.weights[:SAMPLED_WEIGHTS])
+        if len(distinct) <= MAX_AVERAGED:
+            distinct = set(self.weights)
         if len(distinct) <= 2:
             self._solve_two_weights(min(distinct), max(distinct))
         elif len(distinct) <= MAX_AVERAGED:
@@ -221,10 +224,10 @@ class _RoundingSearch:
             self._raise(case, paid)
             return
         step, free = self._step(case), ~(case.right | case.conceded)
-        rounded = np.minimum(
-            np.where(case.guess, -(-self.weights // step), self.weights // step), self.heaviest
-        )
-        added = int(np.maximum(rounded * step - self.weights, 0)[free].sum())
+        rounded, raised = self.weights // step, case.guess & free
+        rounded[raised] = -(-self.weights[raised] // step)
+        rounded = np.minimum(rounded, self.heaviest)
+        added = int(np.maximum(rounded[raised] * step - self.weights[raised], 0).sum())
         units = np.where(free, rounded.astype(np.int64), case.right * self.heaviest)
         is_first = self.best is None
         lower, rival = self._search(units, step if is_first else 0)
@@ -271,10 +274,10 @@ class _RoundingSearch:
         self.run.current_bounds = current_bounds
         rounded = replace(self.dataset, weights=units).take_rows(np.flatnonzero(units))
         answer = self.search(rounded, part, self.best and self.best.classifier)
-        winners, tied = answer.classifier.winners(self.dataset.features)
-        wrong = tied | (winners != self.dataset.codes)
-        if self.best is None or self.weights[wrong].sum() < self.upper:
-            self.best, self.upper, self.best_wrong = answer, int(self.weights[wrong].sum()), wrong
+        errors = count_errors(answer.classifier, self.dataset)
+        wrong = errors.is_wrong
+        if self.best is None or errors.units < self.upper:
+            self.best, self.upper, self.best_wrong = answer, errors.units, wrong
         self.is_exact &= answer.is_exact
         if answer.lower != units[wrong].sum():
             if answer.ending == "proved":

@@ -68,7 +68,7 @@ def proved_comparison(
 
 
 def percent_wrong(classifier: Classifier, dataset: Dataset) -> float:
-    return float(100 * count_errors(classifier, dataset).weight / dataset.true_weight(dataset.weights.sum()))
+    return float(100 * count_errors(classifier, dataset).weight / dataset.true_weight(dataset.total_weight))
 
 
 def risks(comparison: Comparison, dataset: Dataset) -> dict[str, float]:

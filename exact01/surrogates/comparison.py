@@ -186,7 +186,7 @@ def fit_all_losses(dataset: Dataset, model: Model, recipe: Recipe, options: Sett
             FitInputs(dataset, loss, recipe.descent, model.fit_intercept, replace(options, progress=None))
         )
     optimum._with_plot_data(dataset)
-    total = dataset.true_weight(dataset.weights.sum())
+    total = dataset.true_weight(dataset.total_weight)
     gaps = tuple(_gap(tuned, reference, total) for _, tuned in fits)
     return Comparison(
         optimum, reference, gaps, total, recipe, skipped, scope, reference.status == "interrupted"

@@ -162,7 +162,7 @@ def _fold(
         fold=part.fold,
         n_training=len(training.codes),
         n_test=len(test.codes),
-        test_weight=test.true_weight(test.weights.sum()),
+        test_weight=test.true_weight(test.total_weight),
         status=found.reference.status,
         optimum=FoldErrors(found.reference.errors, tested(found.optimum.classifier)),
         surrogates={

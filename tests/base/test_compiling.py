@@ -2,6 +2,7 @@
 
 import ast
 import errno
+import signal
 import subprocess
 import sys
 import threading
@@ -213,3 +214,23 @@ def test_a_kernel_that_another_process_is_compiling_is_awaited_and_loaded(folder
     with compiling.delegating_to(finish_at_the_second_call):
         assert after(1, None) == 2
     assert asked == ["sample.kernels"] * 2 and not after.stats.cache_misses
+
+
+def test_a_signal_ends_a_compilation_and_the_next_one_goes_ahead(folder):
+    kernel = folder.load()
+    with Run(progress=lambda progress: signal.raise_signal(signal.SIGINT)) as run:
+        with run.stoppable():
+            kernel(1)
+        assert run.interrupted and not kernel.signatures
+        assert kernel(1) == 2
+
+
+def test_a_signal_ends_the_wait_for_another_process(folder):
+    def is_compiling(module):
+        if not run.interrupted:
+            signal.raise_signal(signal.SIGINT)
+        return True
+
+    with Run() as run, compiling.delegating_to(is_compiling), pytest.raises(KeyboardInterrupt):
+        folder.run(1)
+    assert folder.run(1) == 2

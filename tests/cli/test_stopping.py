@@ -104,7 +104,7 @@ def test_a_signal(name, folder, monkeypatch, capsys):
     def send_during_the_work():
         began.wait()
         due = compiling.clock() + 3 * STOP_SECONDS
-        while compiling.clock() < due or compiling.stopped_for():
+        while compiling.clock() < due or compiling.is_stopped():
             time.sleep(0.01)
         signal.pthread_kill(threading.main_thread().ident, number)
 

@@ -53,7 +53,7 @@ def rows_of(X, rows):
 def test_a_frame_is_the_same_data_as_its_file(table):
     X, y, path = table
     dataset, expected = dataset_from_arrays(X, y, encoding=DROP), read_dataset(path, missing="drop")
-    assert (dataset.digest(), dataset.feature_names) == (expected.digest(), expected.feature_names)
+    assert (dataset.digest, dataset.feature_names) == (expected.digest, expected.feature_names)
     assert (dataset.source_rows.tolist(), dataset.classes) == (KEPT, ("ill", "well"))
     assert (
         "1 in 'age', 1 in 'ward', 1 in 'outcome'" in dataset.warnings[0] and "'South'" in dataset.warnings[1]

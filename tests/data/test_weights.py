@@ -8,6 +8,7 @@ import pytest
 from exact01 import InputError
 from exact01.base.dataset import MAX_TOTAL_WEIGHT
 from exact01.data.arrays import dataset_from_arrays
+from exact01.data.weights import read_weights
 from tests.tables import cells, true_weights
 
 
@@ -53,7 +54,22 @@ def test_weights_beyond_64_bits_stay_exact(weights):
     assert dataset.has_fine_weights and true_weights(dataset) == [
         Fraction(repr(weight)) for weight in weights
     ]
-    assert dataset.digest() != weighted([0, 1], sample_weight=weights[::-1]).digest()
+    assert dataset.digest != weighted([0, 1], sample_weight=weights[::-1]).digest
+
+
+@pytest.mark.parametrize("kind", [float, str, Fraction, lambda number: f"{number:.25f}"])
+def test_weights_of_any_type_and_their_totals_match_fractions(kind):
+    rng = np.random.default_rng(0)
+    given = [kind(number) for number in rng.choice([0.0, 2.0, 1e-7, *rng.random(20)], 200).tolist()]
+    expected = [Fraction(str(cell)) for cell in given]
+    chosen = rng.random(200) < 0.5
+    assert read_weights(np.array(given)).total(chosen) == sum(np.array(expected)[chosen])
+    assert true_weights(weighted([0, 1] * 100, sample_weight=np.array(given))) == list(filter(None, expected))
+
+
+def test_a_duration_is_no_weight():
+    with pytest.raises(InputError, match=r"sample_weight, row 0.*not a real number"):
+        weighted([0, 1], sample_weight=np.array([1, 2], "m8[s]"))
 
 
 def test_a_runaway_common_denominator_is_refused():

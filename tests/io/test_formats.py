@@ -87,7 +87,7 @@ def test_lax_arff_with_one_meaning_is_read_as_the_first_release_read_it(write, a
     header = f"@relation r\n@attribute a {attribute}\n@attribute y {{0,1}}\n@data\n"
     path = write(header + "".join(form.format(cell, row % 2) for row, cell in enumerate(rows)))
     old, new = (read_dataset(path, Dialect(reading_rules=rules), missing="drop") for rules in (1, 2))
-    assert (new.digest(), new.feature_names) == (old.digest(), old.feature_names)
+    assert (new.digest, new.feature_names) == (old.digest, old.feature_names)
     assert len(new.feature_names) == 1
 
 
@@ -112,7 +112,7 @@ def test_a_sparse_file_is_the_same_data_as_its_dense_table(write, seed):
         + lines(lambda row, y: "{" + ",".join(f"{i} {cell}" for i, cell in pairs([*row, str(y)], 0)) + "}"),
     ]
     datasets = [read_dataset(write(text), missing="drop", weights="x4") for text in texts]
-    assert len({dataset.digest() for dataset in datasets}) == 1
+    assert len({dataset.digest for dataset in datasets}) == 1
 
 
 def test_a_wide_sparse_file_takes_little_more_memory_than_its_numbers(write):

@@ -152,7 +152,7 @@ def test_changing_a_label(certificate):
         other = replace(dataset, codes=labels.astype(int))
         assert_refused(verdict_on(certificate.data, other), "other data")
         # With the new hash and the new count, the classifier itself refutes the old bound.
-        header = block(json.dumps({"data_hash": other.digest()}).encode())
+        header = block(json.dumps({"data_hash": other.digest}).encode())
         verdict = verdict_on(
             certificate.changed((old_header, header), (errors, numbers(errors.value - 1))), other
         )

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from fastnumbers import try_array
 
-from exact01.base.arrays import Array, Floats
+from exact01.base.arrays import Array, BigInts, Floats
 from exact01.base.errors import InputError
 from exact01.base.numbers.matrix import ExactMatrix
 from exact01.base.numbers.rationals import Exact, simplest, to_fraction
@@ -35,6 +36,18 @@ class Column(NamedTuple):
 
     floats: Floats
     spelled: Array | None = None
+
+    def ratios(self) -> tuple[BigInts, BigInts]:
+        """The cells' numerators and denominators, in lowest terms."""
+        numbers: Iterable[Exact | Decimal]
+        if self.spelled is None:
+            numbers = map(Decimal, map(repr, self.floats.tolist()))
+        elif self.spelled.dtype.kind == "S":
+            numbers = map(Decimal, self.spelled.astype(TEXT).tolist())
+        else:
+            numbers = self.spelled
+        terms = np.fromiter(chain.from_iterable(number.as_integer_ratio() for number in numbers), object)
+        return terms[::2], terms[1::2]
 
 
 def stack_columns(columns: Sequence[Column], n: int) -> ExactMatrix:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -9,7 +10,7 @@ from decimal import Decimal
 import numpy as np
 
 from exact01.base.arrays import Array, Bools, Floats
-from exact01.base.numbers.rationals import to_fraction
+from exact01.base.numbers.rationals import Exact, to_fraction
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,18 @@ class ExactMatrix:
 
     def has_value(self, column: int) -> Bools:
         return np.ones(len(self.floats), bool) if self.gaps is None else ~self.gaps[:, column]
+
+    def compared_with(self, column: int, number: Exact) -> Array:
+        """For each cell of a column, the sign of its value less `number`."""
+        cells, largest = self.floats[:, column], int(sys.float_info.max)
+        nearest = float(max(-largest, min(number, largest)))
+        signs = (cells > nearest).astype(np.int8) - (cells < nearest)
+        # Rounding keeps the order, so only the cells that round as the number does need a closer look.
+        if len(ties := np.flatnonzero(signs == 0)):
+            spellings, codes = np.unique(self.spelled.get(column, cells)[ties], return_inverse=True)
+            values = map(to_fraction, spellings.tolist())
+            signs[ties] = np.array([(value > number) - (value < number) for value in values])[codes]
+        return signs
 
     def ratios(self, row: int) -> list[tuple[int, int]]:
         """The cells of one row as (numerator, denominator) in lowest terms."""

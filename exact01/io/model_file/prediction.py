@@ -17,14 +17,13 @@ from exact01.base.numbers.rationals import Exact, simplest
 from exact01.base.numbers.scalars import exact_number
 from exact01.base.text import listed, quoted
 from exact01.data.cells import looks_numeric
-from exact01.data.coded import Coded
 from exact01.data.encoder import BOOLEANS, ColumnEncoder
 from exact01.data.gaps import Gaps
 from exact01.data.labels import Labels, label_key, match_label, respell
 from exact01.data.matching import Match, match_columns, present
 from exact01.data.regression import numeric_target
 from exact01.data.table import TextTable
-from exact01.data.weights import balanced, multiply, nonzero_rows, relative_weights
+from exact01.data.weights import Weights, balanced, multiply, nonzero_rows, relative_weights
 from exact01.io.model_file.saved import SavedModel
 from exact01.models.classifiers import ArgmaxClassifier
 from exact01.models.probabilities import class_scores
@@ -131,7 +130,7 @@ def _score(
     # All the numbers are passed as witnesses of the decimal mark, and only the answers are converted.
     encoder = match._replace(needed=()).encoder(rows, match.label, match.weights)
     labels = encoder.labels(match.label)
-    weights = Coded([Fraction(1)], np.zeros(len(rows), np.int64))
+    weights = Weights.of([1], np.zeros(len(rows), np.int64))
     if match.weights is not None:
         weights = encoder.weights(match.weights)
     elif model.schema.weights is not None:
@@ -142,7 +141,7 @@ def _score(
 
 
 def _errors(
-    model: SavedModel, chosen: Ints, labels: Labels, weights: Coded, cells: ColumnEncoder, notes: list[str]
+    model: SavedModel, chosen: Ints, labels: Labels, weights: Weights, cells: ColumnEncoder, notes: list[str]
 ) -> ErrorScore:
     """`chosen` is each row's predicted place in the classes, or -1 on a boundary."""
     schema = model.schema
@@ -167,23 +166,21 @@ def _errors(
         for label, factor in schema.class_weight.items():
             if (code := match_label(labels.keys, label)) is not None:
                 factors[code] = exact_number(factor)
-        weights = multiply(weights, Coded(factors, labels.codes))
+        weights = multiply(weights, Weights.of(factors, labels.codes))
 
     used = nonzero_rows(weights)
     if other_labels := np.unique(labels.codes[used & (truth == len(classes))]).tolist():
         shown = listed([quoted(labels.names[code]) for code in other_labels], 5)
         notes.append(f"warning: rows labelled {shown} count as wrong, as the classes are {listed(classes)}")
     wrong = used & (chosen != truth)
-    counts = np.bincount(weights.codes[wrong], minlength=len(weights.values)).tolist()
-    total = sum((value * count for value, count in zip(weights.values, counts, strict=True)), Fraction(0))
     confusion = Confusion.of(truth[used] == 1, wrong[used]) if has_two and not other_labels else None
-    return ErrorScore(int(used.sum()), simplest(total), cells.kept[wrong], confusion)
+    return ErrorScore(int(used.sum()), simplest(weights.total(wrong)), cells.kept[wrong], confusion)
 
 
 def _residuals(
-    values: Floats, labels: Labels, weights: Coded, cells: ColumnEncoder, label: int
+    values: Floats, labels: Labels, weights: Weights, cells: ColumnEncoder, label: int
 ) -> Residuals | None:
-    if not any(weights.values):
+    if not weights.numerators.any():
         return None
     with cells.placing_errors(label):
         target = numeric_target(labels)

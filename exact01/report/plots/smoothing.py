@@ -60,7 +60,7 @@ def _optimum_errors(fit: ClassificationFit, inputs: FitInputs) -> tuple[bool, fl
     whole = with_rival(solve(terms, 1 / 2), terms, output_layer(fit.classifier))
     rows = Scaled(trainer.design, inputs.loss, Regularizer()).objective.rows
     folds = inner_folds(rows, inputs.options.seed)[1][trainer.design.places]
-    total = terms.true_weight(terms.weights.sum())
+    total = terms.true_weight(terms.total_weight)
     is_proved, training = whole.status == "optimal", float(whole.errors / total)
     if not folds.any():
         return is_proved, training, np.nan

@@ -261,8 +261,6 @@ class SubsetRecipe(NamedTuple):
 
     def prepare(self, run: Run, proof_log: ProofLog | None) -> tuple[Job, Callable[[str], SubsetEngine]]:
         selection = Selection(self.dataset, self.space, EngineOptions(engine=self.engine), run, self.order)
-        path = new_path(
-            self.dataset, self.space, self.space.sizes, int(self.dataset.weights.sum()) + 1, self.gap
-        )
+        path = new_path(self.dataset, self.space, self.space.sizes, self.dataset.total_weight + 1, self.gap)
         engines = size_engines(selection, path, run, proof_log)
         return engines[-1].job, {engine.name: engine for engine in engines}.__getitem__

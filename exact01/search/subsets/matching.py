@@ -61,7 +61,7 @@ class Matching:
         self.pairs: list[tuple[int, int, int]] = []  # two rows, and the weight that each gives to the pair
         self._codes, self._size, self._random = codes, size, np.random.default_rng(seed)
         self._spare = dataset.weights.copy()
-        is_heavier = 2 * dataset.weights[dataset.is_positive].sum() > dataset.weights.sum()
+        is_heavier = dataset.class_totals[1] > dataset.class_totals[0]
         self._seeks = dataset.is_positive != is_heavier
         self._total, self._separated = 0, np.zeros(codes.shape[1], np.int64)
         # An indicator for each value of each feature but its first.

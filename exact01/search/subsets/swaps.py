@@ -144,7 +144,7 @@ class SwapSearch:
         selection, run = self._selection, self._run.part()
         columns, run.seed = self._space.columns_of(features), int(self._random.integers(2**62))
         part = Restricted(selection.dataset, self._space, columns, run.step)
-        own = part.below(int(selection.dataset.weights.sum()) + 1)
+        own = part.below(selection.dataset.total_weight + 1)
         yield BRIEF_WORK + 500 * len(selection.dataset.weights)
         if own.closed or (job := Job(own, condition(own.problem.rows, run), run)).conditioned.rows.width < 2:
             return
