@@ -6,11 +6,15 @@ from collections.abc import Callable
 from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import exact01
 from exact01.base.compiling import unsaved_reason
 from exact01.base.errors import SolverError
 from exact01.engines import ENGINE_TABLE
+
+if TYPE_CHECKING:
+    from exact01.engines.job import Job
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +52,8 @@ def exercises() -> dict[str, Callable[[], None]]:
     engines = [name for name, entry in ENGINE_TABLE.items() if entry.home and "certificate" in entry.supports]
     return {
         "pairs": _search_pairs,
-        **{name: partial(_search, name) for name in engines if name != "pairs"},
+        "boxes": _search_boxes,
+        "conflicts": partial(_search, "conflicts"),
         "subsets": _search_subsets,
         **{f"{name}-certificates": partial(_certify, name) for name in engines},
         "blocks": _pack_blocks,
@@ -71,23 +76,40 @@ def _search(engine: str, certificate: Path | None = None) -> None:
             exact01.verify(certificate, X, y)
 
 
-def _search_pairs() -> None:
-    """The slowest kernel of all comes before those of the local search, as another process may await it."""
+def _small_job() -> "Job":
+    """For calling an engine's kernel before those of the local search, which a run compiles itself."""
     from exact01.base.run import Run
     from exact01.data.arrays import dataset_from_arrays
     from exact01.data.generators import grid
     from exact01.engines.job import Job
-    from exact01.engines.pairs.shape import ColumnProfile
-    from exact01.engines.pairs.units import Region
-    from exact01.engines.pairs.walker import PairWalker
     from exact01.exact.bases import condition
     from exact01.problem.bounds import Bounds
     from exact01.problem.presolve import presolve
 
     problem, run = presolve(dataset_from_arrays(*grid(60, 4, levels=3, share=0.2)), True).problem, Run()
-    job = Job(Bounds(problem), condition(problem.rows, run), run)
-    profile = ColumnProfile(job)
+    return Job(Bounds(problem), condition(problem.rows, run), run)
+
+
+def _search_pairs() -> None:
+    from exact01.engines.pairs.shape import ColumnProfile
+    from exact01.engines.pairs.units import Region
+    from exact01.engines.pairs.walker import PairWalker
+
+    profile = ColumnProfile(job := _small_job())
     next(PairWalker(job, profile.frame(profile.usual_shapes()[0])).search(Region(0), 1, lambda: None))
+
+
+def _search_boxes() -> None:
+    import numpy as np
+
+    from exact01.engines.boxes.frame import Frame
+    from exact01.engines.boxes.lemmas import LemmaStore
+    from exact01.engines.boxes.walker import BoxWalker
+
+    job = _small_job()
+    problem = job.bounds.problem
+    BoxWalker(Frame.of(job.conditioned), np.arange(len(problem.rows)), LemmaStore(problem)).advance(1, 1)
+    _search("boxes")
 
 
 def _certify(engine: str) -> None:

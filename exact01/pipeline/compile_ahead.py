@@ -12,6 +12,7 @@ from subprocess import DEVNULL, Popen
 from threading import Lock, Thread
 
 from exact01.base.compiling import delegating_to
+from exact01.engines.policy import MAX_WIDTH_FOR_BOXES_ALONE
 from exact01.pipeline.question import Question
 from exact01.pipeline.settings import Settings
 
@@ -68,14 +69,15 @@ def _start(part: str) -> Popen[bytes]:
 
 
 def likely_parts(question: Question, settings: Settings) -> dict[str, str]:
-    """For `Compilers`, the slowest to compile first."""
+    """For `Compilers`, the slowest to compile first, unless it is unlikely to be needed."""
     if "hypothesis_class" in question.model.chosen:
         return {}
     parts = {"exact01.search.subsets": "subsets"} if question.model.selects_features else {}
     if question.model.integer_weights is not None:
         parts["exact01.search.whole_weights"] = "whole-weights"
     suffix = "-certificates" if settings.certificate else ""
-    for engine in ("pairs", "boxes", "conflicts"):
+    is_narrow = question.model.is_plain and len(question.dataset.feature_names) < MAX_WIDTH_FOR_BOXES_ALONE
+    for engine in ("boxes", "conflicts", "pairs") if is_narrow else ("pairs", "boxes", "conflicts"):
         if settings.engine in ("auto", engine):
             # One kernel of pairs serves with and without a certificate.
             parts[f"exact01.engines.{engine}"] = engine if engine == "pairs" else engine + suffix

@@ -68,8 +68,8 @@ def _small_multiples(
 
     def gap(rows: Array | slice, tries: Array | slice) -> tuple[Floats, Floats]:
         """The scores of the last negative and the first positive row."""
-        scores, above = standard[rows] @ effects[tries].T, signs[rows] > 0
-        return scores[~above].max(axis=0, initial=-np.inf), scores[above].min(axis=0, initial=np.inf)
+        scores, above = effects[tries] @ standard[rows].T, signs[rows] > 0
+        return np.where(above, -np.inf, scores).max(axis=1), np.where(above, scores, np.inf).min(axis=1)
 
     def is_wide(low: Floats, high: Floats, tries: Array | slice) -> Array:
         return ((high - low) / 2 if intercept else np.minimum(high, -low)) >= np.maximum(

@@ -37,6 +37,8 @@ FRESH_SOFT_SHARE = 0.6
 # The first guess.
 FIRST_POWER = 0.4
 FIRST_NOISE = 0.5
+FIRST_MOVES_PER_CUBE = 3  # of the width, as the search that a better start shortens grows fast with that
+MAX_FIRST_MOVES = 400
 
 # Each later smoothing draws these anew, evenly in the logarithm.
 POWERS = (0.2, 1.0)
@@ -77,6 +79,11 @@ class Start(NamedTuple):
     noise: Floats
 
 
+class Walk(NamedTuple):
+    moves: int
+    heat: float
+
+
 def _between(ends: tuple[float, float], random: Generator) -> float:
     low, high = ends
     return low * (high / low) ** random.random()
@@ -110,9 +117,14 @@ class LocalSearch:
         self.wrong = np.inf
         self._offer(self._centroid)
         # The noise lets another seed find another optimum.
-        noise = np.random.default_rng(job.run.seed).uniform(-FIRST_NOISE, FIRST_NOISE, 256)
+        random = np.random.default_rng(job.run.seed)
+        noise = random.uniform(-FIRST_NOISE, FIRST_NOISE, 256)
         start = Start(self.point, self._centroid.scores, FRESH_SOFT_SHARE, FIRST_POWER, 0.0, noise)
-        self._descend(self._population, start)
+        found, _ = self._descend(self._population, start)
+        # On narrow rows an engine comes next, and may take thrice as long if it starts an error short.
+        if found and found.wrong and (width := len(self.point)) < policy.MIN_WIDTH_FOR_EARLY_LOCAL_SEARCH:
+            walk = Walk(min(MAX_FIRST_MOVES, FIRST_MOVES_PER_CUBE * width**3), HEATS[1])
+            self._pivot(found, self._population, random.gumbel(size=256), random, walk)
 
     def _offer(self, candidate: Individual) -> None:
         with self._lock:
@@ -176,14 +188,16 @@ class LocalSearch:
             return None, work
         return self._keep(best.astype(float), population), work + self.whitened.size // 4
 
-    def _pivot(self, start: Individual, population: Population, noise: Floats, random: Generator) -> int:
+    def _pivot(
+        self, start: Individual, population: Population, noise: Floats, random: Generator, walk: Walk
+    ) -> int:
         count, width = self.whitened.shape
         size = max(MIN_EDGE_ROWS, EDGE_ROWS_PER_COLUMN * width)
         near = nearest_rows(self.whitened, start.scores, start.point, size)[: 2 * size]
         cells = width * (len(near) + width)
-        draws = random.integers(2**62, size=min(MOVES_PER_COLUMN * width, 1 + MAX_EDGE_CELLS // cells))
+        draws = random.integers(2**62, size=min(walk.moves, 1 + MAX_EDGE_CELLS // cells))
         tableau = first_tableau(self.whitened[near], start.point, draws)
-        best, pivots = walk_edges(tableau, self._rows[0, near], draws, noise, _between(HEATS, random))
+        best, pivots = walk_edges(tableau, self._rows[0, near], draws, noise, walk.heat)
         self._keep(best, population)
         walking = len(draws) * (len(near) + 100) + pivots * cells // 10
         return TURN_WORK + 2 * count + self.whitened.size // 4 + 4 * cells + walking
@@ -218,7 +232,8 @@ class LocalSearch:
             adoption_debt -= work
             edge_budget += EDGE_WORK_RATIO * work
             while edge_budget > 0 and population.members:
-                work = self._pivot(found or population.pick(random), population, gumbel_noise, random)
+                walk = Walk(MOVES_PER_COLUMN * len(self.point), _between(HEATS, random))
+                work = self._pivot(found or population.pick(random), population, gumbel_noise, random, walk)
                 yield work
                 edge_budget -= work
                 found = None
