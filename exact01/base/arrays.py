@@ -13,5 +13,5 @@ Array = NDArray[Any]
 # Python integers of any size, in an array of dtype object.
 BigInts = NDArray[Any]
 
-# For kernels. Given a plain constant, numba would compile a helper again for each value.
+# For kernels. Given another type of integer, numba would compile a helper again.
 int64: Callable[[Any], int] = np.int64  # type: ignore[assignment]

@@ -128,9 +128,18 @@ def bare_kernel(function: Function) -> Function:
     return _compiled(function, no_cfunc_wrapper=True, _nrt=False)
 
 
+class _Helper(CPUDispatcher):
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        # numba would compile it again for each constant that it is called with.
+        return super().get_call_template(tuple(map(types.unliteral, arguments)), keywords)
+
+
 def _helper(function: Function, **flags: bool) -> Function:
     bare = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(function, pipeline_class=_HelperCompiler, **_FLAGS, **bare | flags))
+    if numba.config.DISABLE_JIT:
+        return function
+    options = {"nopython": True, **_FLAGS, **bare, **flags}
+    return cast(Function, _Helper(function, {}, options, pipeline_class=_HelperCompiler))
 
 
 def subroutine(function: Function) -> Function:

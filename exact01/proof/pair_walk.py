@@ -5,7 +5,7 @@ All that a case may change lies in one array of *cells*. The *trail* has their o
 
 from typing import NamedTuple
 
-from exact01.base.arrays import Array, Ints, int64
+from exact01.base.arrays import Array, Ints
 from exact01.base.jit import bare_kernel, inlined, subroutine
 from exact01.proof import format as f
 
@@ -131,7 +131,7 @@ def _charge(walk: PairWalk, amount: int) -> bool:
         _set(walk, walk.starts[1] + vertex, load + amount)
     if amount > INFINITE - walk.cells[TOTAL]:
         return False
-    _set(walk, int64(TOTAL), walk.cells[TOTAL] + amount)
+    _set(walk, TOTAL, walk.cells[TOTAL] + amount)
     return True
 
 
@@ -147,7 +147,7 @@ def _change_edge(walk: PairWalk, change: int) -> bool:
     amount = walk.edges[edge, 1] + change
     walk.edges[new, 0], walk.edges[new, 1], walk.edges[new, 2] = source, amount, walk.cells[head]
     _set(walk, head, new)
-    _set(walk, int64(EDGES), new)
+    _set(walk, EDGES, new)
     return amount >= 0
 
 
@@ -191,7 +191,7 @@ def _oblique(walk: PairWalk, sign: int, pivot: int, cut: int, normal: Ints) -> b
 def _enter(walk: PairWalk, split: Ints, side: int) -> bool:
     """Enter one case of a split, if that is a split. Side 0 is below a cut, or has the row right."""
     if split[KIND] == f.PAIR_ASSUME:
-        _set(walk, walk.starts[0] + 2 * split[FIRST] + side, int64(INFINITE))
+        _set(walk, walk.starts[0] + 2 * split[FIRST] + side, INFINITE)
         return True
     if split[KIND] == f.PAIR_OBLIQUE:
         return _oblique(walk, 2 * side - 1, split[FIRST + side], split[CUT], split[NORMAL:])
@@ -226,13 +226,13 @@ def _read_charge(walk: PairWalk, steps: Array, step: int) -> int:
         conflict[1, 0], conflict[1, 1], walk.counts[MEMBERS] = 1, 1, 2
         # The origin is no row, so it pays only beside one.
         walk.counts[HAS_FAILED] |= min(conflict[0, 0], conflict[0, 1]) >= 2 * rows - 2
-        return (1 - 2 * (step & 1)) * _number(walk, steps, int64(INFINITE))
-    amount = _number(walk, steps, int64(INFINITE))
+        return (1 - 2 * (step & 1)) * _number(walk, steps, INFINITE)
+    amount = _number(walk, steps, INFINITE)
     walk.counts[MEMBERS] = _number(walk, steps, axes + 3)
     walk.counts[HAS_FAILED] |= walk.counts[MEMBERS] == 0
     for at in range(walk.counts[MEMBERS]):
         conflict[0, at] = _number(walk, steps, 2 * rows - 2)
-        conflict[1, at] = _number(walk, steps, int64(INFINITE))
+        conflict[1, at] = _number(walk, steps, INFINITE)
     return amount
 
 
@@ -259,9 +259,9 @@ def follow_pairs(walk: PairWalk, steps: Array, bound: int) -> int:
         elif counts[HAS_FAILED]:
             return MALFORMED
         elif step == f.PAIR_CLEAR:
-            _set(walk, int64(TOTAL), int64(0))
+            _set(walk, TOTAL, 0)
             for cell in range(walk.starts[1], walk.starts[3]):
-                _set(walk, cell, int64(0))
+                _set(walk, cell, 0)
         elif step == f.PAIR_END:
             if walk.cells[TOTAL] < bound:
                 return UNCOVERED

@@ -4,7 +4,6 @@ The wrong rows of any direction meet every conflict. So if there is no such set,
 Members and conflicts may be added and shares raised during the search, as a closed case stays closed.
 """
 
-from exact01.base.arrays import int64
 from exact01.base.jit import inlined
 from exact01.engines.blocks import row_sets as sets
 from exact01.engines.blocks.layout import ROOT, GrowingBlock, Path
@@ -16,7 +15,7 @@ NODE_WORK = 10
 @inlined
 def restart(block: GrowingBlock, path: Path) -> None:
     block.state[0].depth = 0
-    sets.put(path.untried, 0, sets.only(int64(ROOT)))
+    sets.put(path.untried, 0, sets.only(ROOT))
     sets.put(path.kept, 0, sets.nothing())
 
 

@@ -157,8 +157,7 @@ def make_round(stack: BoxStack, index: int) -> None:
     level.room = min(MAX_LIVE, max(1 << MIN_ROUND, TAIL_VECTORS >> lanes.bit_length(blocks)) >> 1)
     enough = -(-(state.cutoff - level.wrong) >> level.shift)
     nearly = (_begin(stack, level) << 8) // NEARLY
-    # Given a literal, numba would compile each callee a second time.
-    live, step, turn = int(1), int(0), int(0)  # noqa: UP018, RUF046
+    live, step, turn = 1, 0, 0
     cells = halvings = 0
     axis = first_axis = level.depth % free
     while 0 < live <= level.room and step < deepest:

@@ -49,7 +49,7 @@ def _assume(state: Any, points: PointSet, graph: Graph, network: Flow, vertex: i
 
 @inlined
 def _write_pack(state: Any, cases: CaseTree, steps: Array, depth: int, amount: int) -> None:
-    write(state, steps, int64(PAIR_PACK))
+    write(state, steps, PAIR_PACK)
     write(state, steps, amount)
     write(state, steps, cases.levels[depth].members)
     for at in range(cases.levels[depth].members):
@@ -86,7 +86,7 @@ def pack(state: Any, graph: Graph, network: Flow, cases: CaseTree, steps: Array)
         if not network.spare[vertex]:
             edge = network.edges[_edge_at(state, network, vertex)]
             note(state, network, int64(edge.source), int64(edge.sink), -min(level.amount, edge.amount))
-            replay(state, graph, network, state.journal - 1, state.journal, int64(1))
+            replay(state, graph, network, state.journal - 1, state.journal, 1)
         level.amount = min(level.amount, network.spare[vertex])
     write_changes(state, network, steps, level.journal, state.journal)
     _write_pack(state, cases, steps, state.cases, level.amount)
@@ -102,12 +102,10 @@ def _leave_case(state: Any, points: PointSet, graph: Graph, network: Flow, cases
     if level.place == PACKED:
         _charge(state, graph, network, cases, state.cases - 1, -level.amount)
         state.packs -= 1
-    replay(state, graph, network, level.journal, state.journal, int64(-1))
+    replay(state, graph, network, level.journal, state.journal, -1)
     state.journal = level.journal
     if level.place != PACKED:
-        _assume(
-            state, points, graph, network, cases.conflicts[state.cases - 1, 0, level.place] ^ 1, int64(-1)
-        )
+        _assume(state, points, graph, network, cases.conflicts[state.cases - 1, 0, level.place] ^ 1, -1)
 
 
 @subroutine
@@ -116,7 +114,7 @@ def _drop_level(state: Any, points: PointSet, graph: Graph, network: Flow, cases
     for at in range(cases.levels[state.cases].members):
         if cases.assumed[state.cases, at]:
             cases.assumed[state.cases, at] = False
-            _assume(state, points, graph, network, cases.conflicts[state.cases, 0, at], int64(-1))
+            _assume(state, points, graph, network, cases.conflicts[state.cases, 0, at], -1)
 
 
 @subroutine
@@ -142,20 +140,20 @@ def next_case(
             continue
         if is_closed:
             cases.assumed[depth, level.place] = True
-            _assume(state, points, graph, network, members[level.place], int64(1))
+            _assume(state, points, graph, network, members[level.place], 1)
         else:
             state.logged = level.logged
         level.place += 1
         while level.place < level.members and _is_assumed(network, members[level.place]):
             level.place += 1
         if level.place < level.members:
-            write(state, steps, int64(PAIR_ASSUME))
+            write(state, steps, PAIR_ASSUME)
             write(state, steps, members[level.place] >> 1)
-            _assume(state, points, graph, network, members[level.place] ^ 1, int64(1))
+            _assume(state, points, graph, network, members[level.place] ^ 1, 1)
             return True
         # All the members are assumed right, which cannot be.
         _write_pack(state, cases, steps, depth, max(1, state.cutoff - state.bound))
-        write(state, steps, int64(PAIR_END))
+        write(state, steps, PAIR_END)
         _drop_level(state, points, graph, network, cases)
         is_closed = True
     return False

@@ -116,7 +116,7 @@ def start_flow(state: Any, points: PointSet, graph: Graph, network: Flow) -> Non
         if gap > 0 and network.spare[opposite] and is_conflict(points, origin, opposite):
             note(state, network, origin, opposite, gap)
             gap = 0
-    replay(state, graph, network, start, state.journal, int64(1))
+    replay(state, graph, network, start, state.journal, 1)
     state.work += len(points.neutral) * points.exact.shape[1]
     state.block = (state.first_source >> 5) + blocks_of(state.sources) - 1
     state.queued = state.is_strict = state.misses = 0
@@ -188,7 +188,7 @@ def _search(state: Any, points: PointSet, graph: Graph, network: Flow, stop: int
     """
     scanned, queued, reached, waiting = state.scanned, state.queued, state.reached, state.waiting
     masks, paths, is_strict, end = graph.masks, graph.paths, state.is_strict, NOWHERE
-    source_block, sink_block = state.block, int64(0)
+    source_block, sink_block = state.block, 0
     if scanned:
         source_block, sink_block = (state.first_source + state.sources - 1) >> 5, (state.sinks - 1) >> 5
     while (scanned < queued or waiting) and state.work < stop:
@@ -252,7 +252,7 @@ def _augment(state: Any, points: PointSet, graph: Graph, network: Flow, end: int
             note(state, network, vertex, int64(vertices[previous]), -amount)
         note(state, network, vertex, int64(vertices[end]), amount)
         end = previous
-    replay(state, graph, network, start, state.journal, int64(1))
+    replay(state, graph, network, start, state.journal, 1)
     return True
 
 
@@ -296,7 +296,7 @@ def maximise(state: Any, points: PointSet, graph: Graph, network: Flow, stop: in
             if not has_room(state, network):
                 return FULL
             root = state.block * WIDTH + lanes.bit_length(int64(roots)) - 1
-            if state.sinks <= WIDTH * WIDTH and not higher_blocks(graph, root, int64(0)):
+            if state.sinks <= WIDTH * WIDTH and not higher_blocks(graph, root, 0):
                 toggle(graph, UNSEEN, root)
                 state.work += 2
                 continue

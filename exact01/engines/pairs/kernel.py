@@ -57,7 +57,7 @@ IDLE_DISCOUNT = 0.5  # of an axis's merit, for each of its splits that did not r
 @subroutine
 def _leave_half(state: Any, points: PointSet, graph: Graph, tree: SplitTree, split: Ints, side: int) -> None:
     if split[OTHER] != NO_AXIS:
-        shear(state, points, graph, split, side, int64(-1))
+        shear(state, points, graph, split, side, -1)
     for line in range(points.box.shape[0]):
         for at in range(points.box.shape[1]):
             points.box[line, at] = tree.boxes[state.depth, line, at]
@@ -74,7 +74,7 @@ def _descend(
     is_fruitless = tree.halves[state.depth, 1 - level.side, BOUND] == state.bound
     child.fruitless = level.fruitless + is_fruitless if child.stale > 0 else 0
     enter_half(state, points, graph, tree.splits[state.depth], level.side)
-    replay(state, graph, network, half[START], half[END], int64(1))
+    replay(state, graph, network, half[START], half[END], 1)
     write_changes(state, network, steps, half[START], half[END])
     points.box[IDLE, tree.splits[state.depth, AXIS]] += 1
     for axis in range(tree.ranking.shape[1]):
@@ -102,7 +102,7 @@ def _backtrack(
             return
         level = tree.levels[state.depth]
         half = tree.halves[state.depth, level.side]
-        replay(state, graph, network, half[START], half[END], int64(-1))
+        replay(state, graph, network, half[START], half[END], -1)
         _leave_half(state, points, graph, tree, tree.splits[state.depth], level.side)
         if level.is_pending:
             level.side, level.is_pending = 1 - level.side, False
@@ -127,7 +127,7 @@ def _split(state: Any, points: PointSet, graph: Graph, network: Flow, tree: Spli
             _descend(state, points, graph, network, tree, steps)
             return True
         write_changes(state, network, steps, halves[side, START], halves[side, END])
-        write(state, steps, int64(PAIR_END))
+        write(state, steps, PAIR_END)
     return False
 
 
@@ -183,7 +183,7 @@ def _judge_half(state: Any, points: PointSet, graph: Graph, network: Flow, tree:
     trial.cost = (trial.cost if side else 0.0) + _cost(state, tree)
     if trial.cost < level.cost and state.bound < state.cutoff:
         rank_axes(state, points, graph, tree.ballots, tree.merits[state.depth + 1, side])
-    replay(state, graph, network, half[START], half[END], int64(-1))
+    replay(state, graph, network, half[START], half[END], -1)
     _leave_half(state, points, graph, tree, tree.splits[state.depth + 1], side)
     if trial.cost >= level.cost:
         state.journal = tree.halves[state.depth + 1, 0, START]
@@ -275,7 +275,7 @@ def advance(
                 return reason
             state.phase = state.after
         elif phase == LOADED:
-            write_changes(state, network, steps, int64(0), state.journal)
+            write_changes(state, network, steps, 0, state.journal)
             if state.bound < state.cutoff:
                 rank_axes(state, points, graph, tree.ballots, tree.ranking[0])
             state.phase, state.committed, tree.levels[0].journal = VISIT, state.logged, state.journal
@@ -286,7 +286,7 @@ def advance(
             next_half = 1 if _judge_half(state, points, graph, network, tree) else -1
         elif phase == VISIT:
             if state.bound >= state.cutoff:
-                write(state, steps, int64(PAIR_END))
+                write(state, steps, PAIR_END)
                 is_closed = True
             elif not state.tries and _begin_visit(state, points, tree):
                 state.cases_start = state.journal
@@ -325,7 +325,7 @@ def advance(
         if is_leaving_case:
             is_closed = state.bound >= state.cutoff
             if is_closed:
-                write(state, steps, int64(PAIR_END))
+                write(state, steps, PAIR_END)
             if not is_closed and (state.steps > state.budget or not state.packs):
                 give_up(state, points, graph, network, cases)
             elif next_case(state, points, graph, network, cases, steps, is_closed):
@@ -333,7 +333,7 @@ def advance(
                 continue
             else:
                 is_closed = True
-            replay(state, graph, network, state.cases_start, state.journal, int64(-1))
+            replay(state, graph, network, state.cases_start, state.journal, -1)
             state.phase, state.journal = VISIT, state.cases_start
         if next_half >= 0:
             _try_half(state, points, graph, tree, next_half)

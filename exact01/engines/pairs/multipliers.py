@@ -65,7 +65,7 @@ def _round(points: PointSet, members: Ints, values: Floats, cases: CaseTree) -> 
     for at in range(size):
         cases.equations[0, at] = points.sides[members[at]]
     cases.equations[0, size] = 0.0
-    count = int64(_add_equation(cases, int64(0), values))
+    count = int64(_add_equation(cases, 0, values))
     for may_lean in range(2):
         exact = count
         for axis in range(axes):

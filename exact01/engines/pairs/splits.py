@@ -110,7 +110,7 @@ def enter_half(state: Any, points: PointSet, graph: Graph, split: Ints, side: in
         return
     pivot, slack = split[AXIS + side], _slack(points, split, side)
     divisor = abs(split[NORMAL + pivot])
-    shear(state, points, graph, split, side, int64(1))
+    shear(state, points, graph, split, side, 1)
     for axis in range(box.shape[1]):
         factor = (2 * side - 1) * split[NORMAL + axis]
         if not factor:
@@ -132,7 +132,8 @@ def enter_half(state: Any, points: PointSet, graph: Graph, split: Ints, side: in
 @bare_kernel
 def follow_path(states: Array, points: PointSet, graph: Graph, path: Ints) -> bool:
     """Enter the halves in turn, each given by its side and then its split. Returns whether they are such."""
-    for half in path:
+    for depth in range(len(path)):
+        half = path[depth]  # iterating would give another type of array, for which the helpers compile again
         if half[1 + OTHER] != NO_AXIS and not is_oblique_possible(states[0], points, half[1:]):
             return False
         enter_half(states[0], points, graph, half[1:], half[0])

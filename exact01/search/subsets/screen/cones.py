@@ -240,5 +240,5 @@ def refute(
             write_number(proof, 1 + level[at.FIRST])
             for column in range(at.SECOND, at.SECOND_FACTOR + 1):
                 write_number(proof, level[column])
-        _enter_half(stack, depth, depth * 0)  # a literal would be compiled apart
+        _enter_half(stack, depth, 0)
         depth += 1

@@ -15,7 +15,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import prod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy import uint64 as index  # it spares numba the test for a negative index
@@ -32,7 +32,7 @@ MAX_PAIR_CELLS = 1 << 33  # rows times pairs: caps the work for one stem, so tha
 CACHE_LINE = 64
 
 START, STOP, SLOT, NET = range(4)  # the columns of `Stems.groups`
-NO_SLOT: Any = np.int64(-1)  # a Python literal would be compiled apart
+NO_SLOT = -1
 
 
 class FamilyTable(NamedTuple):
