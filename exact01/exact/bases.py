@@ -16,6 +16,8 @@ from exact01.exact.rows import Direction, Rows, chunks, dyadic_integers, primiti
 
 # Whitening then loses at most five of a double's sixteen digits.
 MIN_EIGENVALUE_RATIO = 1e-10
+# A cell is an outlier if it is this many times the size that most of some rows keep to.
+OUTLYING, USUAL_SHARE, SAMPLED_ROWS = 1000, 0.9, 100
 SLICE_WORK = 5_000_000  # in the units of the scheduler
 
 
@@ -47,6 +49,13 @@ def unit_rows(floats: Floats) -> Floats:
     return floats / np.sqrt(np.einsum("ij,ij->i", floats, floats))[:, None]
 
 
+def _without_outliers(largest: Floats, sizes: Floats) -> Floats:
+    """A scale for each column. If a code such as 99999999 set it, all the other rows would nearly tie."""
+    sample = np.sort(sizes[:: 1 + len(sizes) // SAMPLED_ROWS], axis=0)
+    usual = sample[int(USUAL_SHARE * (len(sample) - 1))]
+    return np.where((largest > OUTLYING * usual) & (usual > 1e-100), usual, largest)
+
+
 def _whitened(
     rows: Rows, basis: BigInts | None, min_ratio: float = MIN_EIGENVALUE_RATIO, truncate: bool = False
 ) -> Conditioned | None:
@@ -54,6 +63,7 @@ def _whitened(
     scales = sizes.max(axis=0)
     if len(rows) < rows.width or not 1e-100 < scales.min() <= scales.max() < 1e100:
         return None
+    scales = _without_outliers(scales, sizes)
     row_sizes = (sizes / scales).max(axis=1)
     if row_sizes.min() < 1e-100:
         return None

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from exact01 import solve
+from exact01.base.numbers.matrix import ExactMatrix
 from exact01.base.run import OutOfTime, Run
 from exact01.exact import algebra, bases
 from exact01.exact import rows as rows_module
@@ -57,3 +58,11 @@ def test_elimination_of_long_integers_yields_between_short_slices():
     works = list(bases.condition_in_steps(Rows.from_integers(integers), np.arange(40) < 30, Run()))
     # The numbers lengthen with each pivot, so the slices shrink, in the end to single rows.
     assert len(works) > 3 * 40 and sum(works) > 100 * bases.SLICE_WORK and max(works) < sum(works) / 40
+
+
+@pytest.mark.parametrize("code", [1e5, 1e9, 1e90])
+def test_a_few_outliers_do_not_flatten_the_other_rows(code):
+    floats = np.column_stack([np.random.default_rng(0).integers(1, 90, (200, 3)), np.ones(200)])
+    floats[[3, 4, 5], [0, 2, 2]] = code
+    whitened = bases.condition(Rows.from_points(ExactMatrix(floats), False), Run()).whitened
+    assert np.linalg.cond(whitened[6:]) < 3
