@@ -97,7 +97,7 @@ def eager_reports(monkeypatch):
 @pytest.fixture
 def short_slices(monkeypatch):
     """Even a small search then takes many steps."""
-    for module, work in (("boxes.search", 200), ("conflicts.walker", 2000), ("pairs.walker", 200)):
+    for module, work in (("boxes.search", 200), ("conflicts.walker", 2000), ("pairs.workspace", 200)):
         monkeypatch.setattr(f"exact01.engines.{module}.SLICE_WORK", work)
 
 

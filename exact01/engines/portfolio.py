@@ -1,7 +1,7 @@
 """Running engines side by side, with most of the work going to the one that looks nearest to a proof."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,9 +37,15 @@ def first_engine(name: str, width: int) -> str:
 
 def _tie_rates(rows: Floats) -> list[float]:
     """Of each column that varies, judged on some of the rows without the signs of their labels."""
-    columns = np.abs(rows[:: -(-len(rows) // policy.ROWS_FOR_TIE_RATES)]).T
-    shares = [np.unique(column, return_counts=True)[1] / len(column) for column in columns]
-    return [float(each @ each) for each in shares if len(each) > 1]
+    columns = np.sort(np.abs(rows[:: -(-len(rows) // policy.ROWS_FOR_TIE_RATES)]).T)
+    equals = (column.searchsorted(column, "right") - column.searchsorted(column) for column in columns)
+    return [rate for counts in equals if (rate := int(counts.sum()) / len(counts) ** 2) < 1]
+
+
+def has_many_ties(rates: Sequence[float]) -> bool:
+    """Whether columns with these tie rates suit pairs better than boxes."""
+    has_indicator = max(rates, default=0) >= policy.TIE_RATE_OF_INDICATOR
+    return has_indicator or sum(rates) >= policy.TOTAL_TIE_RATE_FOR_PAIRS_FIRST
 
 
 class Difficulty:
@@ -80,9 +86,7 @@ def _delays(job: Job, guide: LocalSearch) -> dict[str, int]:
     if width > policy.MAX_WIDTH_FOR_BOXES:
         return delays | {"pairs": late * policy.WIDTH_FACTOR}
     rates = _tie_rates(rows.floats)
-    has_indicator = max(rates, default=0) >= policy.TIE_RATE_OF_INDICATOR
-    has_many_ties = has_indicator or sum(rates) >= policy.TOTAL_TIE_RATE_FOR_PAIRS_FIRST
-    if not has_many_ties:
+    if not has_many_ties(rates):
         return delays | {"pairs": late}
     few_are_wrong = job.bounds.upper <= policy.MAX_ERRORS_FOR_CONFLICTS_FIRST * np.median(guide.weights)
     are_all_indicators = min(rates) >= policy.TIE_RATE_OF_INDICATOR
@@ -140,6 +144,8 @@ class Portfolio:
             # The bound is all that will come, so back each engine by how near it is to the best one.
             nearness = min(1.0, engine.own_bound / max(1, engine.job.bounds.lower))
             return max(policy.MIN_SHARE_OUT_OF_REACH, nearness**policy.NEARNESS_POWER)
+        if best.is_stalled:
+            return 1.0
         if best.sampled_work:
             share = min(1.0, policy.SAMPLE_TOLERANCE * math.exp(-lag)) ** 2
         else:

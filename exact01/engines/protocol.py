@@ -21,6 +21,7 @@ class Engine(ABC):
     name: ClassVar[str]  # its key in ENGINE_TABLE
     least_bound_share = 0.0  # the portfolio raises it where a proof is far off
     most_bound_share = policy.MAX_BOUND_SHARE  # and lowers this while forecasts are doubtful
+    is_stalled = False  # whether it is held up at a tie, for which no forecast allows
 
     def __init__(self, job: Job, guide: LocalSearch) -> None:
         self.job, self.guide = job, guide

@@ -87,6 +87,18 @@ def interleaved(tasks: list[Task]) -> Iterator[int]:
         yield work or 0
 
 
+def in_longer_steps(steps: Iterator[int], least: int) -> Iterator[int]:
+    """Join short steps, as each costs a turn through all the tasks. A wait is passed on at once."""
+    total = 0
+    for work in steps:
+        total += work
+        if total >= least or not work:
+            yield total
+            total = 0
+    if total:
+        yield total
+
+
 def _take_turns(tasks: list[Task]) -> Iterator[int]:
     """One thread's steps, each with the total work so far."""
     total = 0

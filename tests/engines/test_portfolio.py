@@ -77,13 +77,22 @@ def test_wide_data_with_one_hidden_conflict_has_one_error():
     assert (result.status, result.errors, result.engine) == ("optimal", 1, "conflicts")
 
 
-def test_boxes_are_not_slowed_on_many_rows_where_every_forecast_looks_hopeless():
-    def member(name, delay, bound, log_work, rows=0):
-        problem = SimpleNamespace(rows=range(rows))
-        job = SimpleNamespace(bounds=SimpleNamespace(lower=65, upper=150_000, problem=problem))
-        fields = {"name": name, "job": job, "own_bound": bound, "work": 10**9, "sampled_work": 0.0}
-        return portfolio.Member(SimpleNamespace(log_estimated_work=lambda: log_work, **fields), delay)
+def member(name, delay, bound, log_work, rows=0, is_stalled=False):
+    problem = SimpleNamespace(rows=range(rows))
+    job = SimpleNamespace(bounds=SimpleNamespace(lower=65, upper=150_000, problem=problem))
+    fields = {"name": name, "job": job, "own_bound": bound, "work": 10**9, "sampled_work": 0.0}
+    engine = SimpleNamespace(log_estimated_work=lambda: log_work, is_stalled=is_stalled, **fields)
+    return portfolio.Member(engine, delay)
 
+
+@pytest.mark.parametrize("is_stalled", [False, True])
+def test_a_stalled_leader_leaves_the_others_an_equal_share(is_stalled):
+    race = portfolio.Portfolio([member("pairs", 0, 60, 20, is_stalled=is_stalled), member("boxes", 1, 9, 40)])
+    race._judge(10**9)
+    assert (race._shares[1] == 1) == is_stalled
+
+
+def test_boxes_are_not_slowed_on_many_rows_where_every_forecast_looks_hopeless():
     for log_work in (40, 80):
         race = portfolio.Portfolio([member("boxes", 0, 0, log_work), member("conflicts", 1, 65, 50)])
         race._judge(10**10)

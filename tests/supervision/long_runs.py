@@ -9,7 +9,7 @@ import exact01
 from exact01.base import run
 from exact01.engines.boxes import search as box_search
 from exact01.engines.conflicts import walker
-from exact01.engines.pairs import walker as pair_walker
+from exact01.engines.pairs import workspace
 from exact01.supervision import supervisor
 
 ENGINES = ["boxes", "conflicts", "pairs", "auto"]
@@ -19,7 +19,7 @@ def short_steps(set_attribute=setattr):
     """Pause, report and save all the time."""
     set_attribute(box_search, "SLICE_WORK", 3000)
     set_attribute(walker, "SLICE_WORK", 30_000)
-    set_attribute(pair_walker, "SLICE_WORK", 3000)
+    set_attribute(workspace, "SLICE_WORK", 3000)
     set_attribute(supervisor, "SAVE_SECONDS", 0.02)
     set_attribute(run, "REPORT_SECONDS", 0)
     set_attribute(run, "WORK_PER_REPORT", 0)

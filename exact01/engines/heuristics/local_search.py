@@ -19,6 +19,7 @@ from exact01.engines.heuristics.population import Individual, Population
 from exact01.engines.heuristics.smoothing import FAR_MARGIN, SOFT_MARGIN, reweighted, sharpen
 from exact01.engines.job import Job
 from exact01.exact.margin import widest_margin
+from exact01.runtime.tasks import in_longer_steps
 
 # Populations grow by a member at each restart.
 FIRST_SIZE = 4
@@ -79,7 +80,7 @@ class Start(NamedTuple):
     noise: Floats
 
 
-class Walk(NamedTuple):
+class EdgeWalk(NamedTuple):
     moves: int
     heat: float
 
@@ -122,8 +123,9 @@ class LocalSearch:
         start = Start(self.point, self._centroid.scores, FRESH_SOFT_SHARE, FIRST_POWER, 0.0, noise)
         found, _ = self._descend(self._population, start)
         # On narrow rows an engine comes next, and may take thrice as long if it starts an error short.
-        if found and found.wrong and (width := len(self.point)) < policy.MIN_WIDTH_FOR_EARLY_LOCAL_SEARCH:
-            walk = Walk(min(MAX_FIRST_MOVES, FIRST_MOVES_PER_CUBE * width**3), HEATS[1])
+        is_narrow = (width := len(self.point)) < policy.MIN_WIDTH_FOR_EARLY_LOCAL_SEARCH
+        if is_narrow and found and 0 < found.wrong <= job.bounds.upper + NEAR_MISS * self._typical:
+            walk = EdgeWalk(min(MAX_FIRST_MOVES, FIRST_MOVES_PER_CUBE * width**3), HEATS[1])
             self._pivot(found, self._population, random.gumbel(size=256), random, walk)
 
     def _offer(self, candidate: Individual) -> None:
@@ -189,7 +191,7 @@ class LocalSearch:
         return self._keep(best.astype(float), population), work + self.whitened.size // 4
 
     def _pivot(
-        self, start: Individual, population: Population, noise: Floats, random: Generator, walk: Walk
+        self, start: Individual, population: Population, noise: Floats, random: Generator, walk: EdgeWalk
     ) -> int:
         count, width = self.whitened.shape
         size = max(MIN_EDGE_ROWS, EDGE_ROWS_PER_COLUMN * width)
@@ -232,7 +234,7 @@ class LocalSearch:
             adoption_debt -= work
             edge_budget += EDGE_WORK_RATIO * work
             while edge_budget > 0 and population.members:
-                walk = Walk(MOVES_PER_COLUMN * len(self.point), _between(HEATS, random))
+                walk = EdgeWalk(MOVES_PER_COLUMN * len(self.point), _between(HEATS, random))
                 work = self._pivot(found or population.pick(random), population, gumbel_noise, random, walk)
                 yield work
                 edge_budget -= work
@@ -242,12 +244,7 @@ class LocalSearch:
 
     def steps(self, thread: int = 0) -> Iterator[int]:
         """The search in steps of a few milliseconds, like those of the engines."""
-        work = 0
-        for more in self._moves(thread):
-            work += more
-            if work >= STEP_WORK:
-                yield work
-                work = 0
+        return in_longer_steps(self._moves(thread), STEP_WORK)
 
     def fading_share(self) -> float:
         """Its claim on a thread, which falls as turns pass without a better direction."""

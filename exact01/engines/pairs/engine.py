@@ -57,6 +57,7 @@ class _Sample(NamedTuple):
     work: float  # of the whole search. Of a sample that was cut short, it is only a lower bound.
     cost: int
     is_complete: bool
+    is_stalled: bool = False  # it was cut short far down one path, having found little but that
 
 
 class PairsEngine(BranchAndBound[Region]):
@@ -120,7 +121,7 @@ class PairsEngine(BranchAndBound[Region]):
                 yield work
                 found = float(walker.state["sampled_work"])
                 if found > enough or cost > np.clip(found / 8, allowed, 4 * allowed):
-                    return _Sample(max(cost, found), cost, False)
+                    return _Sample(max(cost, found), cost, False, found < 2 * cost and walker.is_deep)
         return _Sample(max(cost, float(walker.state["sampled_work"])), cost, True)
 
     def _survey(self) -> Steps[_Sample]:
@@ -130,7 +131,7 @@ class PairsEngine(BranchAndBound[Region]):
         if sample.cost < self._review_work / 16:
             self._sample_size *= 2
         self._sampled_work = sample.work if sample.is_complete else max(self._sampled_work, 4 * sample.work)
-        self._has_whole_sample = sample.is_complete
+        self._has_whole_sample, self.is_stalled = sample.is_complete, sample.is_stalled
         return sample
 
     def _try(self, shape: Shape, allowed: float) -> Steps[bool]:
@@ -147,7 +148,7 @@ class PairsEngine(BranchAndBound[Region]):
             works.append(sample.work)
         self.restart(walkers, min(1.0, works[1] / self._sampled_work))
         self._sampled_work = sum(works) / 2
-        self._has_whole_sample = True
+        self._has_whole_sample, self.is_stalled = True, False
         return True
 
     def _review(self) -> Iterator[int]:

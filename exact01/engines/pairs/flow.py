@@ -123,12 +123,14 @@ def start_flow(state: Any, points: PointSet, graph: Graph, network: Flow) -> Non
 
 
 @inlined
-def _first_conflict(points: PointSet, graph: Graph, source: int, block: int, sinks: int) -> int:
+def _first_conflict(state: Any, points: PointSet, graph: Graph, source: int, block: int, sinks: int) -> int:
     """Of some sinks of a block, the first that passes the exact test."""
     while sinks:
         sink, sinks = block * WIDTH + lanes.lowest_bit(sinks), sinks & sinks - 1
         if is_conflict(points, int64(graph.vertices[uint64(source)]), int64(graph.vertices[uint64(sink)])):
             return sink
+        # Where the lanes are too coarse for a box, these tests take nearly all the time.
+        state.work += 2 + points.exact.shape[1]
     return NOWHERE
 
 
@@ -149,7 +151,7 @@ def _scan(state: Any, points: PointSet, graph: Graph, source: int) -> tuple[int,
             found &= graph.masks[UNSEEN, uint64(block)]
             if found & graph.masks[UNSATURATED, uint64(block)]:
                 end = _first_conflict(
-                    points, graph, source, block, found & graph.masks[UNSATURATED, uint64(block)]
+                    state, points, graph, source, block, found & graph.masks[UNSATURATED, uint64(block)]
                 )
                 if end != NOWHERE:
                     state.work += 2 * VISIT_WORK + tested * (1 + (terms >> 1))
@@ -162,11 +164,11 @@ def _scan(state: Any, points: PointSet, graph: Graph, source: int) -> tuple[int,
 
 
 @inlined
-def _true_conflicts(points: PointSet, graph: Graph, source: int, block: int, sinks: int) -> int:
+def _true_conflicts(state: Any, points: PointSet, graph: Graph, source: int, block: int, sinks: int) -> int:
     untested = sinks
     while untested:
         bit, untested = untested & -untested, untested & untested - 1
-        sinks ^= bit * (_first_conflict(points, graph, source, block, bit) == NOWHERE)
+        sinks ^= bit * (_first_conflict(state, points, graph, source, block, bit) == NOWHERE)
     return sinks
 
 
@@ -218,7 +220,7 @@ def _search(state: Any, points: PointSet, graph: Graph, network: Flow, stop: int
         for at in range(count):
             block, found = graph.found[uint64(at)] >> WIDTH, graph.found[uint64(at)] & ALL
             if is_strict:
-                found = _true_conflicts(points, graph, source, block, found)
+                found = _true_conflicts(state, points, graph, source, block, found)
                 if not found:
                     continue
             masks[UNSEEN, uint64(block)] ^= found

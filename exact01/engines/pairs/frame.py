@@ -50,22 +50,9 @@ class SlopeFrame:
         box = np.zeros((BOX_LINES, axes), np.int64)
         for axis in range(axes):
             run.step()
-            exact[:-1, axis], box[ERROR, axis] = _rounded(numerators[:, axis], denominators)
-            box[STEP, axis] = np.gcd.reduce(exact[:, axis])
-            sizes = np.sort(np.abs(exact[:, axis]))
-            sizes = sizes[sizes > 0] if sizes[-1] else sizes + 1
-            box[SIZE, axis], box[TYPICAL, axis] = sizes[-1], sizes[int(0.95 * len(sizes))]
-        is_open = np.array(units) > 0
-        if (
-            box[SIZE].max() > max_coordinate(axes)
-            or is_open[0]
-            or not 0 <= min(units) <= max(units) < MAX_SIDE
-        ):
-            raise ValueError("not a frame")
-        box[HIGH] = np.where(is_open, INFINITE, ONE)
-        box[LOW] = -box[HIGH]
-        sides = np.append(np.column_stack([signs, -signs]).ravel(), [0, 0]).astype(np.int8)
-        return SlopeFrame(basis, PointSet(exact, exact, sides, neutral, np.array(units, np.int64), box))
+            exact[:-1, axis], error = _rounded(numerators[:, axis], denominators)
+            box[:, axis] = axis_box(exact[:, axis], error)
+        return SlopeFrame(basis, point_set(exact, box, signs, units))
 
     @property
     def cube_axes(self) -> int:
@@ -83,6 +70,38 @@ class SlopeFrame:
 
     def to_original(self, point: Sequence[int]) -> Direction:
         return primitive((self.basis @ np.array(point, object)).tolist())
+
+
+def axis_box(coordinates: Ints, error: int) -> Ints:
+    """The lines of a box that describe one axis. They hold for any part of these points too."""
+    box, sizes = np.zeros(BOX_LINES, np.int64), np.sort(np.abs(coordinates))
+    sizes = sizes[sizes > 0] if sizes[-1] else sizes + 1
+    box[SIZE], box[TYPICAL] = sizes[-1], sizes[int(0.95 * len(sizes))]
+    box[STEP], box[ERROR] = np.gcd.reduce(coordinates), error
+    return box
+
+
+def point_set(exact: Ints, box: Ints, signs: Array, units: Sequence[int] | Array) -> PointSet:
+    """`exact` ends with the origin, and `signs` are those of the rows' intercepts."""
+    is_open = np.array(units) > 0
+    if (
+        box[SIZE].max() > max_coordinate(len(units))
+        or is_open[0]
+        or not 0 <= min(units) <= max(units) < MAX_SIDE
+    ):
+        raise ValueError("not a frame")
+    box[HIGH] = np.where(is_open, INFINITE, ONE)
+    box[LOW] = -box[HIGH]
+    sides = np.zeros(2 * len(exact), np.int8)
+    sides[:-2:2], sides[1:-2:2] = signs, -signs
+    return PointSet(exact, exact, sides, np.flatnonzero(signs == 0), np.array(units, np.int64), box)
+
+
+def raised_apart(floors: Ints) -> tuple[Ints, int]:
+    """Distinct whole numbers for rising numbers with these floors, and a bound on a difference's error."""
+    steps = np.arange(len(floors))
+    raised = np.maximum.accumulate(floors - steps) + steps
+    return raised, 1 + int((raised - floors).max())
 
 
 def _product(rows: BigInts, basis: BigInts, run: Run) -> Array:
@@ -105,6 +124,5 @@ def _rounded(numerators: Array, denominators: Array) -> tuple[Ints, int]:
     places = {key: place for place, key in enumerate(sorted(set(keys)))}
     ranks, lowest = np.array([places[key] for key in keys]), np.zeros(len(places), np.int64)
     lowest[ranks[:-1]] = floors.astype(np.int64)
-    steps = np.arange(len(places))
-    raised = np.maximum.accumulate(lowest - steps) + steps
-    return raised[ranks[:-1]] - raised[ranks[-1]], 1 + int((raised - lowest).max())
+    raised, error = raised_apart(lowest)
+    return raised[ranks[:-1]] - raised[ranks[-1]], error

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exact01.base.arrays import BigInts, Bools, Floats
+from exact01.base.arrays import Array, BigInts, Bools, Floats
 from exact01.base.numbers.signs import clear_denominators
 from exact01.engines.job import Job
 from exact01.engines.pairs.frame import SlopeFrame
@@ -71,6 +71,32 @@ def _logistic_fit(columns: Floats, is_source: Bools, weights: Floats) -> Floats:
     return terms
 
 
+def tie_measures(column: Array) -> Floats:
+    """The chance that two rows agree on a column, and the share of its commonest value."""
+    shares = np.unique(column, return_counts=True)[1] / len(column)
+    return np.array([shares @ shares, shares.max()])
+
+
+def _open_by_rules(ties: Floats) -> list[Bools]:
+    return [(ties[0] >= chance - 1e-3) | (ties[1] >= share) for chance, share in OPEN_RULES]
+
+
+def _with_cube(is_open: Bools, ties: Floats, effects: Floats) -> Bools:
+    """At least one column must be on the cube."""
+    if not is_open.all():
+        return is_open
+    has_few_ties = 0.3 * ties[0] <= ties[0].min()
+    return np.arange(len(is_open)) != ((effects + 1e-9) * has_few_ties).argmax()
+
+
+def likeliest_open(ties: Floats, effects: Floats) -> Bools:
+    """Which columns to leave open, given the `tie_measures` of each and the size of its effect on a score."""
+    first, _, narrow = _open_by_rules(ties)
+    # Beside a weak cube, the best weights of the open columns lie far out, where cuts are poor.
+    is_weak = effects[first & ~narrow].max(initial=0) > WEAK_CUBE * np.linalg.norm(effects[~first]) > 0
+    return _with_cube(narrow if is_weak else first, ties, effects)
+
+
 class ColumnProfile:
     """A problem's independent columns, each divided by the intercept's and brought to a spread near 1."""
 
@@ -129,27 +155,22 @@ class ColumnProfile:
         stretch = STRETCH if bits + exponent <= STRETCHED_BITS else 1
         self.columns[:, place] = floats / 2.0**exponent * float(stretch)
         self._maps[:, place] *= stretch * COLUMN_SPREAD / Fraction(2) ** (bits + exponent) / step
-        shares = np.unique(floats, return_counts=True)[1] / len(floats)
-        self._ties[:, place] = shares @ shares, shares.max()
+        self._ties[:, place] = tie_measures(floats)
 
     def _shape(self, is_open: Bools, is_whitened: bool) -> Shape:
-        if is_open.all():
-            has_few_ties = 0.3 * self._ties[0] <= self._ties[0].min()
-            is_open[((abs(self._slopes) + 1e-9) * has_few_ties).argmax()] = False
+        is_open = _with_cube(is_open, self._ties, abs(self._slopes))
         # A sign constraint is a side of a box only on its own axis.
         can_mix = not self._has_neutral and int((~is_open).sum()) > 1
         return Shape(tuple(is_open.tolist()), is_whitened and can_mix)
 
     def usual_shapes(self) -> list[Shape]:
         """The likeliest first. Whitening hides a column's ties, so it comes first only if there are few."""
-        opened = [(self._ties[0] >= chance - 1e-3) | (self._ties[1] >= share) for chance, share in OPEN_RULES]
-        first, wide, narrow = opened
+        first, wide, narrow = _open_by_rules(self._ties)
         has_ties = self._ties[0, ~first].max(initial=0) > 3 * LEAST_TIE_CHANCE or first.all()
         choices = [(first, not has_ties), (narrow, False), (wide, False), (wide, True), (first, False)]
-        # Beside a weak cube, the best weights of the open columns lie far out, where cuts are poor.
-        effects = abs(self._slopes) * self.columns.std(axis=0)
-        if effects[first & ~narrow].max(initial=0) > WEAK_CUBE * np.linalg.norm(effects[~first]) > 0:
-            choices.insert(0, (narrow, False))
+        likeliest = likeliest_open(self._ties, abs(self._slopes) * self.columns.std(axis=0))
+        if not first.all() and (likeliest != first).any():
+            choices.insert(0, (likeliest, False))
         return list(dict.fromkeys(self._shape(*choice) for choice in choices))
 
     def neighbour(self, shape: Shape, random: np.random.Generator) -> Shape:

@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from exact01.base.compiling import off_the_clock
 from exact01.base.dataset import Dataset
 from exact01.base.run import Run
 from exact01.engines.branch_and_bound import BranchAndBound, ThresholdSearch
@@ -18,7 +19,8 @@ from exact01.engines.options import EngineOptions
 from exact01.models.space import WeightSpace
 from exact01.problem.facts import Record
 from exact01.runtime.recording.proof_log import ProofLog
-from exact01.runtime.tasks import SOLO_WORK, WORK_PER_SECOND
+from exact01.runtime.tasks import SOLO_WORK, WORK_PER_SECOND, in_longer_steps
+from exact01.search.subsets import policy
 from exact01.search.subsets.certificate import log_argument, log_cones
 from exact01.search.subsets.numbering import Numbering
 from exact01.search.subsets.path import SizeBounds, new_path
@@ -26,6 +28,9 @@ from exact01.search.subsets.screener import ScreenBudget, Screener
 from exact01.search.subsets.selection import Selection
 from exact01.search.subsets.solvers import RealWeightSolver, Saved, SubsetSolver, WholeWeightSolver
 from exact01.search.whole_weights.points import IntegerPoints
+
+if TYPE_CHECKING:
+    from exact01.search.subsets.survivors import SurvivorScreen
 
 RANGE_PARTS = 4  # into which an unfinished range is cut, so that a cluster can share it out
 # Taking up a saved solver loses what its engines had learned, so it works this long between pauses.
@@ -61,12 +66,25 @@ class SubsetSearcher:
         self._solver: SubsetSolver | None = None  # of the subset before `_start`
         self._taken_up: SubsetRange | None = None  # until it has a solver
         self._points: IntegerPoints | None = None
-        self._budget = ScreenBudget(len(self._selection.table.nets))
+        space = self._selection.space
+        # The second screen leaves no proof, and knows no constraint on a weight.
+        self._screens_twice = space.ranges is None and not (
+            space.cone or any(space.signs) or self._job.proof_log
+        )
+        self._budget = ScreenBudget(
+            len(self._selection.table.nets), policy.CONES_SHARE if self._screens_twice else 1
+        )
 
     @cached_property
     def _screener(self) -> Screener:
         size, recording = self._job.bounds.size, self._job.proof_log is not None
         return Screener(self._selection, size, whole_size=True, recording=recording)
+
+    @cached_property
+    def _second_screen(self) -> SurvivorScreen:
+        with off_the_clock():
+            from exact01.search.subsets.survivors import SurvivorScreen
+        return SurvivorScreen(self._selection.table)
 
     def new_record(self) -> Record:
         return Record(self._engine.roots)
@@ -90,10 +108,25 @@ class SubsetSearcher:
             yield screened.work
             if screened.found_open:
                 spent = 0
-                for work in self._settle(cap, on_pause, record, None):
+                for work in in_longer_steps(self._settle_survivor(cap, on_pause, record), SOLO_WORK):
                     spent += work
                     yield work
                 self._budget.note_solved(spent)
+                on_pause()
+
+    def _settle_survivor(
+        self, cap: int, on_pause: Callable[[], None], record: Record | None
+    ) -> Iterator[int]:
+        """By the second screen if that can refute it, and else by a solver."""
+        columns = self._selection.space.columns_of(self._engine.numbering.features(self._start))
+        self._engine.survivors += 1
+        is_long = self._engine.survivors > policy.SURVIVORS_BEFORE_SECOND_SCREEN
+        if self._screens_twice and is_long and self._second_screen.suits(columns):
+            survivor = self._screener.survivor(columns)
+            if (yield from self._second_screen.refute(survivor, lambda: min(cap, self._job.bounds.upper))):
+                self._start += 1
+                return
+        yield from self._settle(cap, on_pause, record, None)
 
     def _settle(
         self, cap: int, on_pause: Callable[[], None], record: Record | None, saved: Saved | None
@@ -161,6 +194,7 @@ class SubsetEngine(BranchAndBound[SubsetRange]):
         self.job, self.selection, self.name = job, selection, f"subsets of {job.bounds.size}"  # type: ignore[misc]
         self.numbering = job.numbering
         self.running_solvers: dict[RealWeightSolver, int] = {}  # each with the thread that searches it
+        self.survivors = 0  # how many subsets the first screen has left open
         self.is_seeded = False  # whether swaps have given it a cutoff that is worth searching below
         self.begin([SubsetRange(0, self.numbering.count)], partial(SubsetSearcher, self), rise=1)
 

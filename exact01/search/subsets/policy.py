@@ -12,6 +12,10 @@ SEEDING_SHARE = 4.0
 SIZES_SEEDED_FIRST = 3  # small sizes are quick, and their optima are good stems
 SMALLER_SIZES_SHARE = 1.0
 
+# The second screen: `subset_counts`.
+SURVIVORS_BEFORE_SECOND_SCREEN = 10  # a shorter search should not wait for its kernel to compile
+CONES_SHARE = 0.25  # of their usual budget, where it follows them
+
 # Forecasts of the work that is left, as a multiple of the work so far: `subset_counts`.
 REVIEW_INTERVAL = 40 * MILLISECOND
 WORK_LEFT_FOR_EQUAL_SHARES = 48  # a search for a bound or a better rule then gets a share of 1

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from exact01.base.arrays import Ints
 from exact01.exact.rows import Direction, direction_of
 from exact01.runtime.recording.encoding import many_numbers
 from exact01.search.subsets.numbering import Numbering
@@ -37,18 +38,28 @@ class Screened(NamedTuple):
     has_candidate: bool = False  # whether the kernel has left a classifier on it that seems to
 
 
+class Survivor(NamedTuple):
+    """A subset that the screen has left open, by its distinct points whose labels do not cancel."""
+
+    columns: list[int]
+    rows: Ints  # of the screen's table, one for each point
+    nets: Ints
+    forced: int
+
+
 class ScreenBudget:
     """How much the screen may spend on one subset: what recent solvers took, less where most stay open.
 
     Cones are far cheaper than an engine on columns of few values, and far dearer on many distinct points.
     """
 
-    def __init__(self, rows: int) -> None:
+    def __init__(self, rows: int, share: float = 1.0) -> None:
+        self._share = share
         self._least, self._solver_work, self._hit_rate = MIN_BUDGET + BUDGET_PER_ROW * rows, 0.0, 1.0
 
     @property
     def work(self) -> int:
-        return min(MAX_BUDGET, self._least + int(self._hit_rate * self._solver_work))
+        return min(MAX_BUDGET, int(self._share * (self._least + self._hit_rate * self._solver_work)))
 
     def note_refuted(self, subsets: int) -> None:
         self._hit_rate = 1 - (1 - self._hit_rate) * MEMORY ** min(subsets, 1000)
@@ -110,6 +121,14 @@ class Screener:
                 recount = selection.dataset.features.floats.size + 10 * CALL_WORK
                 return Screened(screened.refuted, False, screened.work + recount)
         return screened
+
+    def survivor(self, columns: list[int]) -> Survivor:
+        """The subset, with these columns, on which the last call has stopped."""
+        table, parts = self._selection.table, self._state.parts
+        kept = np.flatnonzero(parts.nets[: parts.counts[len(columns)]])
+        nets = parts.nets[kept]
+        forced = table.forced + (table.total - int(np.abs(nets).sum())) // 2
+        return Survivor(columns, parts.members[kept], nets, forced)
 
     def _centre(self, width: int) -> Direction:
         """The classifier that the kernel has left, in the data's own units."""

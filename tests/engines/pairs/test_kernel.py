@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numba import njit
 
-from exact01.engines.pairs import layout, walker
+from exact01.engines.pairs import layout
 from exact01.engines.pairs.conflict_tests import is_conflict, is_long_conflict
 from exact01.engines.pairs.kernel import advance
 from exact01.engines.pairs.layout import HIGH, INFINITE, LOW
@@ -29,7 +29,7 @@ def conflicts(points, members, multipliers):
 
 @pytest.fixture(autouse=True)
 def short_slices(monkeypatch):
-    monkeypatch.setattr(walker, "SLICE_WORK", 3000)
+    monkeypatch.setattr("exact01.engines.pairs.workspace.SLICE_WORK", 3000)
 
 
 def regions(job, frame, count=8):
@@ -44,7 +44,7 @@ def regions(job, frame, count=8):
 
 def loaded(job, frame, region):
     searcher = PairWalker(job, frame)
-    searcher._load(region, None)
+    searcher.load(region)
     return searcher
 
 
