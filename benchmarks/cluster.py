@@ -11,7 +11,11 @@ import exact01
 MAX_RATIO = 1.15
 WARM_UP_SECONDS = 2
 # The set and the model of each job.
-JOBS: dict[str, dict[str, Any]] = {"cmc": {}, "chenlee_horowitz_quadratic": {"max_features": 6}}
+JOBS: dict[str, dict[str, Any]] = {
+    "cmc": {},
+    "gaussian_1100x8": {},
+    "chenlee_horowitz_quadratic": {"max_features": 6},
+}
 TINY_JOBS: dict[str, dict[str, Any]] = {"bupa": {}}
 
 

@@ -114,9 +114,14 @@ class LocalSearch:
         costs = np.minimum(self.weights, min(HARD_ROW_COST * soft_weights[-1], MAX_COST * self._typical))
         self._rows = np.array([self.weights, costs]) / self._typical
         self._centroid = Individual.at(costs @ self.whitened + 1e-9, self.whitened, self.weights)
-        self.point = self._centroid.point
-        self.wrong = np.inf
-        self._offer(self._centroid)
+        self.point, self.wrong = self._centroid.point, self._centroid.wrong
+        self._is_guessing = True  # only the last of the first guesses is worth an exact recount
+        self._guess()
+        self._is_guessing = False
+        self._offer_best()
+
+    def _guess(self) -> None:
+        job = self.job
         # The noise lets another seed find another optimum.
         random = np.random.default_rng(job.run.seed)
         noise = random.uniform(-FIRST_NOISE, FIRST_NOISE, 256)
@@ -128,14 +133,18 @@ class LocalSearch:
             walk = EdgeWalk(min(MAX_FIRST_MOVES, FIRST_MOVES_PER_CUBE * width**3), HEATS[1])
             self._pivot(found, self._population, random.gumbel(size=256), random, walk)
 
-    def _offer(self, candidate: Individual) -> None:
+    def _note(self, candidate: Individual) -> None:
         with self._lock:
             if candidate.wrong >= self.wrong:
                 return
             self.point, self.wrong = candidate.point, candidate.wrong
         self._turns_since_gain = self.repeats = 0
-        if candidate.wrong < self.job.bounds.upper:
-            self.job.bounds.offer(self.job.conditioned.from_whitened(candidate.point))
+        if not self._is_guessing:
+            self._offer_best()
+
+    def _offer_best(self) -> None:
+        if self.wrong < self.job.bounds.upper:
+            self.job.bounds.offer(self.job.conditioned.from_whitened(self.point))
 
     def _keep(self, point: Floats, population: Population) -> Individual | None:
         if not 0 < point @ point < np.inf:
@@ -143,7 +152,7 @@ class LocalSearch:
         candidate = Individual.at(point, self.whitened, self.weights)
         if candidate.wrong <= population.entry_level:
             population.add(candidate)
-        self._offer(candidate)
+        self._note(candidate)
         return candidate
 
     def _adopt(self) -> int:

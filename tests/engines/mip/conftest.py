@@ -12,7 +12,7 @@ from exact01.engines.mip.cuts import Cuts
 def unaided(monkeypatch):
     """No warm start and no conflicts in advance: on small sets they would leave the solver nothing to do."""
     monkeypatch.setattr(engine, "_warm_start", lambda job, guide, cuts: None)
-    monkeypatch.setattr("exact01.engines.heuristics.local_search.LocalSearch._offer", lambda *_: None)
+    monkeypatch.setattr("exact01.engines.heuristics.local_search.LocalSearch._offer_best", lambda *_: None)
     monkeypatch.setattr("exact01.engines.search._try_widest_margin", lambda job, guide: None)
     monkeypatch.setattr("exact01.search.fallback.logistic_terms", lambda *_: None)
     monkeypatch.setattr(Cuts, "tighten", lambda self: None)
