@@ -13,7 +13,7 @@ WARM_UP_SECONDS = 2
 # The set and the model of each job.
 JOBS: dict[str, dict[str, Any]] = {
     "cmc": {},
-    "gaussian_1100x8": {},
+    "gaussian_1400x8": {},
     "chenlee_horowitz_quadratic": {"max_features": 6},
 }
 TINY_JOBS: dict[str, dict[str, Any]] = {"bupa": {}}
