@@ -304,30 +304,35 @@ class Run:
         if threading.get_ident() != self._thread:
             return
         self._tell_notes()
-        if (self.trace is None and self._progress is None) or (
-            start := time.perf_counter()
-        ) < self._next_report:
+        if self.trace is None and self._progress is None:
             return
-        now, progress = self.elapsed, None
+        if (start := time.perf_counter()) < self._next_report:
+            return
+        progress = self._trace_bounds(found)
+        self._next_report = start + WORK_PER_REPORT * (time.perf_counter() - start)
+        try:
+            if progress and self._progress:
+                self._progress(progress)
+        except KeyboardInterrupt:
+            # From the callback it is a first Ctrl-C, which must not tear a step apart.
+            if self.interrupted:
+                raise
+            self.interrupt()
+
+    def _trace_bounds(self, found: int) -> Progress | None:
+        """Extend the trace, and return the progress if that is due."""
+        now = self.elapsed
         is_due = self._progress and not self.interrupted and now >= self._reported_at + REPORT_SECONDS
         if self.trace is None and not is_due:
-            return
+            return None
         bounds = self._shown_bounds(found)
         if self.trace is not None and self.current_bounds and bounds != self._traced:
             self._traced = bounds
             self.trace.append(TracePoint(now, *self._true_weights(*bounds)))
-        if is_due:
-            self._reported_at = now
-            progress = Progress(*self._true_weights(*bounds), now, None, self.share_done())
-        self._next_report = start + WORK_PER_REPORT * (time.perf_counter() - start)
-        if progress and self._progress:
-            try:
-                self._progress(progress)
-            except KeyboardInterrupt:
-                # From the callback it is a first Ctrl-C, which must not tear a step apart.
-                if self.interrupted:
-                    raise
-                self.interrupt()
+        if not is_due:
+            return None
+        self._reported_at = now
+        return Progress(*self._true_weights(*bounds), now, None, self.share_done())
 
     def _shown_bounds(self, found: int) -> tuple[int | None, int]:
         errors, lower = self.current_bounds() if self.current_bounds else (None, found)

@@ -38,7 +38,7 @@ FRESH_SOFT_SHARE = 0.6
 # The first guess.
 FIRST_POWER = 0.4
 FIRST_NOISE = 0.5
-FIRST_MOVES_PER_CUBE = 3  # of the width, as the search that a better start shortens grows fast with that
+FIRST_MOVES = 3  # times the cube of the width, since a better start saves more on wider rows
 MAX_FIRST_MOVES = 400
 
 # Each later smoothing draws these anew, evenly in the logarithm.
@@ -130,7 +130,7 @@ class LocalSearch:
         # On narrow rows an engine comes next, and may take thrice as long if it starts an error short.
         is_narrow = (width := len(self.point)) < policy.MIN_WIDTH_FOR_EARLY_LOCAL_SEARCH
         if is_narrow and found and 0 < found.wrong <= job.bounds.upper + NEAR_MISS * self._typical:
-            walk = EdgeWalk(min(MAX_FIRST_MOVES, FIRST_MOVES_PER_CUBE * width**3), HEATS[1])
+            walk = EdgeWalk(min(MAX_FIRST_MOVES, FIRST_MOVES * width**3), HEATS[1])
             self._pivot(found, self._population, random.gumbel(size=256), random, walk)
 
     def _note(self, candidate: Individual) -> None:

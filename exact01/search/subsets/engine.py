@@ -68,12 +68,10 @@ class SubsetSearcher:
         self._points: IntegerPoints | None = None
         space = self._selection.space
         # The second screen leaves no proof, and knows no constraint on a weight.
-        self._screens_twice = space.ranges is None and not (
-            space.cone or any(space.signs) or self._job.proof_log
-        )
-        self._budget = ScreenBudget(
-            len(self._selection.table.nets), policy.CONES_SHARE if self._screens_twice else 1
-        )
+        is_constrained = space.ranges is not None or space.cone or any(space.signs)
+        self._screens_twice = not is_constrained and not self._job.proof_log
+        share = policy.CONES_SHARE if self._screens_twice else 1
+        self._budget = ScreenBudget(len(self._selection.table.nets), share)
 
     @cached_property
     def _screener(self) -> Screener:
