@@ -23,7 +23,7 @@ from exact01.problem.facts import Line
 from exact01.runtime.recording.proof_log import ProofLog
 from exact01.runtime.tasks import Task, run_tasks
 
-# Narrow rows of which a first guess gets this share wrong go straight to the search.
+# Narrow rows of which a first guess gets this share wrong, or misses the cutoff, go straight to the search.
 FAR_FROM_SEPARABLE = 0.1
 
 
@@ -48,7 +48,8 @@ def _search_truncated(bounds: Bounds, run: Run) -> None:
 
 def _try_widest_margin(job: Job, guide: LocalSearch) -> None:
     whitened = job.conditioned.whitened
-    if whitened.shape[1] <= NARROW and guide.wrong > FAR_FROM_SEPARABLE * guide.weights.sum():
+    is_far = job.bounds.best is None or guide.wrong > FAR_FROM_SEPARABLE * guide.weights.sum()
+    if whitened.shape[1] <= NARROW and is_far:
         return
     separator = widest_margin(whitened, whitened @ guide.point, job.run)
     if separator is not None and np.isfinite(separator).all():

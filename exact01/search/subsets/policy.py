@@ -14,7 +14,7 @@ SMALLER_SIZES_SHARE = 1.0
 
 # The second screen: `subset_counts`.
 SURVIVORS_BEFORE_SECOND_SCREEN = 10  # a shorter search should not wait for its kernel to compile
-CONES_SHARE = 0.25  # of their usual budget, where it follows them
+CONES_SHARE = 0.4  # of their usual budget, where it follows them
 
 # Forecasts of the work that is left, as a multiple of the work so far: `subset_counts`.
 REVIEW_INTERVAL = 40 * MILLISECOND
