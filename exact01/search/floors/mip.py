@@ -107,7 +107,7 @@ class MipFloorSearch(FloorSearch):
     def answer(self, run: Run) -> Answer[LinearClassifier]:
         return replace(super().answer(run), criterion=self._asked)
 
-    def least_loss(self) -> Exact | None:
+    def least_loss(self, latest: int | None = None) -> Exact | None:
         if self.open:
             return 0 if self._is_doubtful else self._least_loss
         return self.pool.best_loss

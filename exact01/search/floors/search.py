@@ -49,6 +49,7 @@ EXPLORED_PRICES = 6  # in each round, for the frontier
 FEW_SEARCHES = 8  # before which trying every labelling is not considered
 SEARCHES_AHEAD_PER_SEARCH = 4
 SEARCHES_PER_FRONTIER_POINT = 10
+REPORTED_BOUNDS = 3
 
 
 class FloorSearch(Search):
@@ -76,6 +77,7 @@ class FloorSearch(Search):
         self._is_recording = context.supervisor.proof_log is not None
         self._engine = first_engine(context.options.engine, space.width)
         self._is_explored = False
+        self._reported_lower = 0
         self._under_way: PricedSearch | None = None
         for direction in space.first_directions():
             self.offer(direction)
@@ -101,7 +103,10 @@ class FloorSearch(Search):
         if self.criterion.objective == "f1":
             best = pool.best
             return None if best is None else sum(self.points.in_weights(pool.x[best], pool.y[best])), 0
-        return None if (loss := pool.best_loss) is None else int(loss), int(self.least_loss() or 0)
+        # Reports ask for this, and with long integers each bound of a node would cost them a millisecond.
+        least = self.least_loss(REPORTED_BOUNDS if self.points.outcome_type is object else None)
+        self._reported_lower = 0 if least is None else max(self._reported_lower, int(least))
+        return None if (loss := pool.best_loss) is None else int(loss), self._reported_lower
 
     @property
     def is_finished(self) -> bool:
@@ -111,8 +116,11 @@ class FloorSearch(Search):
     def engine(self) -> str:
         return self._engine
 
-    def least_loss(self) -> Exact | None:
-        """No classifier that meets the floors has less. None if there is no such classifier."""
+    def least_loss(self, latest: int | None = None) -> Exact | None:
+        """No classifier that meets the floors has less. None if there is no such classifier.
+
+        Going by only the `latest` bounds of each node is quicker, and may give less.
+        """
         criterion, best_loss, priced = self.pool.criterion, self.pool.best_loss, self._under_way
         assert criterion is not None
         losses = [] if best_loss is None else [max(0, best_loss - self.gap)]
@@ -120,7 +128,7 @@ class FloorSearch(Search):
             bounds = [*node.bounds, priced.bound] if priced and priced.node is node else node.bounds
             steps = self.pool.wanted.between(*node.span).surviving(bounds)
             if len(steps.top):
-                x, y = steps.least_outcomes(bounds)
+                x, y = steps.least_outcomes(bounds[-latest:] if latest else bounds)
                 place = criterion.best(x, y)
                 losses.append(criterion.loss(x[place], y[place]))
         return min(losses, default=None)
