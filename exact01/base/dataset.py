@@ -114,11 +114,11 @@ class Dataset:
         return self.weights.dtype == object
 
     def with_rough_weights(self) -> Dataset:
-        """With weights of 64 bits, rounded up if need be, for a heuristic that proves nothing."""
+        """With weights of 64 bits, rounded if need be, for a heuristic that proves nothing."""
         if not self.has_fine_weights:
             return self
         step = -(-self.total_weight // ROUGH_TOTAL_WEIGHT)
-        weights = (-(-self.weights // step)).astype(np.int64)
+        weights = np.maximum((self.weights // step).astype(np.int64), 1)
         return replace(self, weights=weights, weight_unit=self.weight_unit * step)
 
     def take_rows(self, rows: Array) -> Dataset:

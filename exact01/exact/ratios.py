@@ -13,7 +13,7 @@ from exact01.base.arrays import BigInts
 from exact01.base.errors import InputError
 from exact01.base.numbers.columns import SAFE_DIGITS, Column
 from exact01.base.numbers.matrix import ExactMatrix
-from exact01.base.numbers.rationals import Exact, to_fraction
+from exact01.base.numbers.rationals import Exact
 
 EXACT_POWERS_OF_TEN = tuple(10**places for places in range(23))  # those that a double holds exactly
 CELLS_PER_STEP = 20_000
@@ -76,11 +76,12 @@ def column_ratios(features: ExactMatrix, column: int, step: Callable[[], None] =
             whole = np.rint(floats * float(scale))
             if np.array_equal(whole / float(scale), floats):
                 return Ratios(whole.astype(np.int64).astype(object), scale)
-    given, cells = features.spelled.get(column, floats), []
-    for start in range(0, len(given), CELLS_PER_STEP):
+    spelled = features.spelled.get(column)
+    numerators, denominators = np.empty((2, len(floats)), object)
+    for start in range(0, len(floats), CELLS_PER_STEP):
         step()
-        cells += [
-            to_fraction(cell).as_integer_ratio() for cell in given[start : start + CELLS_PER_STEP].tolist()
-        ]
-    common = lcm(*{denominator for _, denominator in cells})
-    return Ratios(np.array([value * (common // denominator) for value, denominator in cells], object), common)
+        part = slice(start, start + CELLS_PER_STEP)
+        cells = Column(floats[part], None if spelled is None else spelled[part])
+        numerators[part], denominators[part] = cells.ratios()
+    common = lcm(*set(denominators))
+    return Ratios(numerators * (common // denominators), common)

@@ -38,8 +38,12 @@ class DistinctPoints:
 
     def weights(self, code: int) -> Array:
         """The weight of one class at each point."""
-        dataset = self._dataset
-        return np.add.reduceat((dataset.weights * (dataset.codes == code))[self._order], self._starts)
+        return self.sums(self._dataset.weights, code)
+
+    def sums(self, values: Array, code: int) -> Array:
+        """At each point, the sum over the rows of one class. The rows are the last axis of `values`."""
+        own = values * (self._dataset.codes == code)
+        return np.add.reduceat(own.take(self._order, axis=-1), self._starts, axis=-1)
 
     def by_label(self) -> tuple[Ints, Array]:
         """One row for each pair of a point and a label, and the weight of the rows that it stands for."""

@@ -84,7 +84,7 @@ class Sort:
                 continue
             self._run.step()
             sweep = pool.sweep(direction)
-            x, y = sweep.sums(sweep.cuts, points.if_negative, points.if_positive).astype(points.outcome_type)
+            x, y = points.joined(sweep.sums(sweep.cuts, *points.in_limbs)).astype(points.outcome_type)
             places = pool.improving(x, y)
             pool.add_cuts(sweep, sweep.cuts[places])
             if len(pool.unmatched(x[places], y[places])):

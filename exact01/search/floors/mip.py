@@ -107,7 +107,11 @@ class MipFloorSearch(FloorSearch):
     def answer(self, run: Run) -> Answer[LinearClassifier]:
         return replace(super().answer(run), criterion=self._asked)
 
-    def least_loss(self, latest: int | None = None) -> Exact | None:
+    def _lower_for_reports(self) -> int:
+        """It falls back to 0 if the solver comes into doubt."""
+        return int(self.least_loss() or 0)
+
+    def least_loss(self) -> Exact | None:
         if self.open:
             return 0 if self._is_doubtful else self._least_loss
         return self.pool.best_loss

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
+from math import gcd
 
 import numpy as np
 
 from exact01.base.arrays import Array, Bools
 from exact01.base.criterion import Criterion, HalfPlane, Outcome
 from exact01.base.dataset import Dataset
+from exact01.base.numbers.limbs import Limbs
 from exact01.base.numbers.rationals import Exact
 from exact01.models.levels import column_order
 from exact01.problem.points import DistinctPoints
@@ -31,20 +34,38 @@ class PointCosts:
         self.merged = merged = DistinctPoints(dataset)
         self.rows = merged.rows(intercept)
         self._features = dataset.features
-        positive, negative = merged.weights(1), merged.weights(0)
-        nothing = np.zeros_like(positive)
+        self._limbs = limbs = Limbs.of(dataset.weights)
+        positive, negative = merged.sums(limbs.parts, 1), merged.sums(limbs.parts, 0)
+        costs = np.zeros((2, len(positive), 2, len(merged)), positive.dtype)  # by side, limb, total and point
         if has_budget:
-            costs = np.array([[nothing, np.bincount(merged.groups)], [positive, negative]], positive.dtype)
+            costs[1, -1, 0], costs[0, :, 1], costs[1, :, 1] = np.bincount(merged.groups), positive, negative
+            self.units = int(np.gcd.reduce(costs[1, -1, 0])), gcd(limbs.gcd(positive), limbs.gcd(negative))
         else:
-            costs = np.array([[positive, nothing], [nothing, negative]])
-        self.units = tuple(int(np.gcd.reduce(own[own != 0], initial=0)) or 1 for own in costs)
-        if self.units != (1, 1):
-            costs //= np.array(self.units, costs.dtype)[:, None, None]
-        self.most_x, self.most_y = (int(own.sum()) for own in costs)
+            costs[0, :, 0], costs[1, :, 1] = positive, negative
+            self.units = limbs.gcd(positive) or 1, limbs.gcd(negative) or 1
+        # The two tables with a line for each limb of each total, in whole weights. Sums go through `joined`.
+        self.in_limbs = costs.reshape(2, -1, len(merged))
+        self.most_x, self.most_y = self.joined(self.in_limbs.sum(axis=(0, 2))[:, None]).ravel().tolist()
         largest = self.most_x + self.most_y
-        costs = costs.astype(np.int64 if largest < MAX_INT64_SUM else object, copy=False)
-        self.if_negative, self.if_positive = costs[:, 0], costs[:, 1]
+        self._cost_type = np.int64 if largest < MAX_INT64_SUM else object
         self.outcome_type = np.int64 if largest < MAX_SMALL_TOTAL else object
+
+    @cached_property
+    def if_negative(self) -> Array:
+        return self.joined(self.in_limbs[0]).astype(self._cost_type, copy=False)
+
+    @cached_property
+    def if_positive(self) -> Array:
+        return self.joined(self.in_limbs[1]).astype(self._cost_type, copy=False)
+
+    def joined(self, sums: Array) -> Array:
+        """The x and y of each column of sums of `in_limbs`."""
+        totals = self._limbs.joined(sums.reshape(-1, 2, sums.shape[1]))
+        return totals if self.units == (1, 1) else totals // np.array(self.units, totals.dtype)[:, None]
+
+    def rough(self, sums: Array) -> Array:
+        """About in proportion to `joined`, and quicker. It only guides."""
+        return self._limbs.rough(sums.reshape(-1, 2, sums.shape[1]))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -58,7 +79,9 @@ class PointCosts:
         return self.in_weights(self.most_x, self.most_y)
 
     def outcome(self, signs: Array) -> Array:
-        return self.if_negative @ (signs <= 0) + self.if_positive @ (signs >= 0)
+        """Its x and y, as a column."""
+        if_negative, if_positive = self.in_limbs
+        return self.joined((if_negative @ (signs <= 0) + if_positive @ (signs >= 0))[:, None])
 
     def zero_on(self, columns: Sequence[int]) -> Bools:
         """The points that score zero under every direction on these columns."""

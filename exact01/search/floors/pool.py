@@ -84,20 +84,25 @@ class SolutionPool:
         return ThresholdSweep(self.points.rows, self.space, direction, sort_key)
 
     def _add_thresholds(self, sweep: ThresholdSweep) -> None:
-        points = self.points
-        x, y = sweep.sums(sweep.cuts, points.if_negative, points.if_positive).astype(points.outcome_type)
+        points, cuts = self.points, sweep.cuts
+        sums = sweep.sums(cuts, *points.in_limbs)
+        if len(cuts) > MAX_THRESHOLDS:
+            shortlist = undominated(*points.rough(sums))
+            cuts, sums = cuts[shortlist], sums[:, shortlist]
+        x, y = points.joined(sums).astype(points.outcome_type)
         places = self.unmatched(x, y)
         if len(places) > MAX_THRESHOLDS:
             best = self.improving(x[places], y[places]) if self.criterion else []
             places = places[np.unique([*spread(len(places), MAX_THRESHOLDS), *best])]
-        self.add_cuts(sweep, sweep.cuts[places])
+        self.add_cuts(sweep, cuts[places])
 
     def add_cuts(self, sweep: ThresholdSweep, cuts: Ints) -> None:
         if len(cuts):
             directions = sweep.directions(cuts)
-            self._keep(
-                directions, sweep.recount(directions, self.points.if_negative, self.points.if_positive)[0]
-            )
+            self._keep(directions, self._recounted(sweep, directions))
+
+    def _recounted(self, sweep: ThresholdSweep, directions: Sequence[Direction]) -> Array:
+        return self.points.joined(sweep.recount(directions, *self.points.in_limbs)[0])
 
     def add(self, directions: Sequence[Direction]) -> None:
         """Recount these, and keep them as they are."""
@@ -107,11 +112,9 @@ class SolutionPool:
         for group in with_equal_slopes([each for each in directions if each not in self._known]):
             kept += group
             if is_worth_sorting(self.space, group):
-                outcomes.append(
-                    self.sweep(group[0]).recount(group, points.if_negative, points.if_positive)[0]
-                )
+                outcomes.append(self._recounted(self.sweep(group[0]), group))
             else:
-                outcomes += [points.outcome(points.rows.signs(each))[:, None] for each in group]
+                outcomes += [points.outcome(points.rows.signs(each)) for each in group]
         if kept:
             self._keep(kept, np.hstack(outcomes))
 

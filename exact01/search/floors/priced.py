@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import count
 
@@ -35,21 +35,30 @@ class Weighting:
     """
 
     def __init__(
-        self, points: PointCosts, fixed: Mapping[int, int], is_zero: Bools, query: PricedQuery
+        self,
+        points: PointCosts,
+        fixed: Mapping[int, int],
+        is_zero: Bools,
+        query: PricedQuery,
+        check: Callable[[], None] = lambda: None,
     ) -> None:
+        """`check` is called between passes, each of which is slow on many long integers."""
         prices, self._target, rival = query
         if points.outcome_type is not object and max(prices) * MAX_SMALL_TOTAL >= MAX_INT64_SUM:
             raise SolverError(f"the prices {tuple(prices)} are too large for 64-bit sums")
         dearest = prices.cost(points.most_x + 1, points.most_y + 1)
         kind = np.int64 if 2 * dearest < MAX_INT64_SUM else object
         self._if_negative = prices.cost(*points.if_negative.astype(kind, copy=False))
+        check()
         self._if_positive = prices.cost(*points.if_positive.astype(kind, copy=False))
+        check()
         self._is_fixed = is_fixed = is_zero.copy()
         sides = np.zeros(len(points), np.int64)
         is_fixed[list(fixed)], sides[list(fixed)] = True, list(fixed.values())
         excess = np.where(is_fixed, 0, self._if_negative - self._if_positive)
         self._least = np.where(is_fixed, self._costs(sides), np.minimum(self._if_negative, self._if_positive))
         is_hard, sides = sides != 0, np.where(is_fixed, sides, np.where(excess > 0, 1, -1))
+        check()
 
         room = max(0, self._target - int(self._least.sum()))
         self.scale = scale = 1 + 2 * room * len(points) // MAX_TOTAL_WEIGHT
@@ -66,9 +75,10 @@ class Weighting:
         weights = np.where(is_hard, self.cutoff, np.minimum(rounded, self.cutoff))
         self.chosen = np.flatnonzero(weights)
         self.sides, self.weights = sides[self.chosen], weights[self.chosen].astype(np.int64)
+        check()
 
     def _costs(self, signs: Array) -> Array:
-        return self._if_negative * (signs <= 0) + self._if_positive * (signs >= 0)
+        return np.where(signs <= 0, self._if_negative, 0) + np.where(signs >= 0, self._if_positive, 0)
 
     def most_undercharged(self, signs: Array) -> int | None:
         """For a classifier that beats the cutoff but not the target, the point that is most to blame.
@@ -88,11 +98,18 @@ class PricedSearch:
     """Answers a query within a node. `search` is None where that takes none."""
 
     def __init__(
-        self, terms: Dataset, points: PointCosts, node: SideNode, query: PricedQuery, context: Context
+        self,
+        terms: Dataset,
+        points: PointCosts,
+        node: SideNode,
+        query: PricedQuery,
+        context: Context,
+        check: Callable[[], None] = lambda: None,
     ) -> None:
         self.node, self._query = node, query
         self._columns, self._space = node.family.narrowed()
-        self.weighting = weighting = Weighting(points, node.fixed, points.zero_on(self._columns), query)
+        is_zero = points.zero_on(self._columns)
+        self.weighting = weighting = Weighting(points, node.fixed, is_zero, query, check)
         self.search: Search | None = None
         if weighting.cutoff and len(weighting.chosen):
             rows = terms.take_rows(points.merged.first_rows[weighting.chosen]).take_columns(self._columns)

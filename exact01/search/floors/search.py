@@ -103,10 +103,13 @@ class FloorSearch(Search):
         if self.criterion.objective == "f1":
             best = pool.best
             return None if best is None else sum(self.points.in_weights(pool.x[best], pool.y[best])), 0
-        # Reports ask for this, and with long integers each bound of a node would cost them a millisecond.
-        least = self.least_loss(REPORTED_BOUNDS if self.points.outcome_type is object else None)
+        return None if (loss := pool.best_loss) is None else int(loss), self._lower_for_reports()
+
+    def _lower_for_reports(self) -> int:
+        """With long integers, each bound of a node would cost a report a millisecond."""
+        least = self._least_loss_by(REPORTED_BOUNDS if self.points.outcome_type is object else None)
         self._reported_lower = 0 if least is None else max(self._reported_lower, int(least))
-        return None if (loss := pool.best_loss) is None else int(loss), self._reported_lower
+        return self._reported_lower
 
     @property
     def is_finished(self) -> bool:
@@ -116,11 +119,12 @@ class FloorSearch(Search):
     def engine(self) -> str:
         return self._engine
 
-    def least_loss(self, latest: int | None = None) -> Exact | None:
-        """No classifier that meets the floors has less. None if there is no such classifier.
+    def least_loss(self) -> Exact | None:
+        """No classifier that meets the floors has less. None if there is no such classifier."""
+        return self._least_loss_by(None)
 
-        Going by only the `latest` bounds of each node is quicker, and may give less.
-        """
+    def _least_loss_by(self, latest: int | None) -> Exact | None:
+        """Going by only the `latest` bounds of each node is quicker, and may give less."""
         criterion, best_loss, priced = self.pool.criterion, self.pool.best_loss, self._under_way
         assert criterion is not None
         losses = [] if best_loss is None else [max(0, best_loss - self.gap)]
@@ -189,6 +193,7 @@ class FloorSearch(Search):
         for _ in range(EXPLORING_ROUNDS):
             if not len((corners := wanted_corners(self.pool, self.root)).top):
                 break
+            self.run.check()
             outcomes = NodeOutcomes(self.pool, self.root, corners)
             for prices in (
                 [outcomes.hull_prices()] if self.criterion else outcomes.prices_along_hull(EXPLORED_PRICES)
@@ -234,10 +239,8 @@ class FloorSearch(Search):
             node.children = children
         self.open[-1:] = children[::-1]
 
-    def _priced(
-        self, node: SideNode, query: PricedQuery, saved: Saved | None = None, threads: int | None = None
-    ) -> PricedSearch:
-        context = self.context._replace(run=self.run.part(threads=threads))
+    def _restored(self, node: SideNode, query: PricedQuery, saved: Saved | None) -> PricedSearch:
+        context = self.context._replace(run=self.run.part())
         priced = PricedSearch(self.dataset, self.points, node, query, context)
         if priced.search and saved:
             priced.search.restore(saved)
@@ -247,7 +250,9 @@ class FloorSearch(Search):
         """If the search can neither find nor rule out anything, it returns children that can."""
         self.run.step()
         node.usual_ratio = log_ratio(query.prices)
-        return self._finish(self._priced(node, query, threads=1 if is_brief else None), is_brief)
+        context = self.context._replace(run=self.run.part(threads=1 if is_brief else None))
+        priced = PricedSearch(self.dataset, self.points, node, query, context, self.run.check)
+        return self._finish(priced, is_brief)
 
     def _finish(self, priced: PricedSearch, is_brief: bool = False) -> list[SideNode]:
         node, self._under_way = priced.node, priced
@@ -271,7 +276,7 @@ class FloorSearch(Search):
     # Certificates and checkpoints
 
     def proof(self, proof_log: ProofLog) -> Iterator[bytes]:
-        return tree_records(self.root, self.pool, self.least_loss(), self._priced, proof_log)
+        return tree_records(self.root, self.pool, self.least_loss(), self._restored, proof_log)
 
     def saved(self) -> Saved:
         priced = self._under_way
@@ -295,7 +300,7 @@ class FloorSearch(Search):
         self._is_explored, self.searches = bool(saved["explored"]), int(saved["searches"])
         if saved["under_way"]:
             record = PricedRecord.restored(saved["under_way"])
-            self._under_way = self._priced(self.open[-1], record.query, record.state)
+            self._under_way = self._restored(self.open[-1], record.query, record.state)
 
 
 def _first_ratio(points: PointCosts, has_budget: bool) -> float:

@@ -9,11 +9,15 @@ import numpy as np
 import pytest
 
 import exact01
+from exact01.base.criterion import Criterion
 from exact01.data.arrays import dataset_from_arrays
 from exact01.data.generators import gaussian
 from exact01.exact.rows import Rows
 from exact01.models.space import WeightSpace
+from exact01.search.floors.points import PlaneCriterion, PointCosts
+from exact01.search.floors.pool import SolutionPool
 from exact01.search.floors.thresholds import ThresholdSweep
+from exact01.search.floors.tree import SubsetFamily
 from tests.oracle import exact
 
 from . import oracle
@@ -74,6 +78,21 @@ def test_the_frontier_of_one_feature(column):
         confusion = point.confusion.false_negatives, point.confusion.false_positives
         assert oracle.outcome(signs, y, [1] * len(y)) == confusion
         assert point.float_safe == (rule.float_warning(features, *rule.winners(features)) is None)
+
+
+@pytest.mark.parametrize("limit", [{"min_recall": Fraction(9, 10)}, {"max_positives": 700}], ids=str)
+def test_the_best_of_thousands_of_thresholds_is_taken_with_long_weights(limit):
+    rng = np.random.default_rng(0)
+    x = np.arange(5000)
+    y, weights = rng.normal(x, 2000) > 2500, rng.random(len(x))
+    dataset, space = dataset_from_arrays(x[:, None], y, sample_weight=weights), WeightSpace.free(1, True)
+    points = PointCosts(dataset, True, has_budget="max_positives" in limit)
+    pool = SolutionPool(points, space, PlaneCriterion(Criterion(**limit), points))
+    pool.offer((2, -1), SubsetFamily(space))
+    missed, cleared = (np.cumsum([0, *(dataset.weights * own)]) for own in (y, ~y))
+    is_allowed = missed * 10 <= missed[-1] if "min_recall" in limit else np.arange(5001) >= 5000 - 700
+    assert dataset.has_fine_weights
+    assert pool.best_loss == min((missed + cleared[-1] - cleared)[is_allowed])
 
 
 def test_one_feature_takes_memory_in_proportion_to_its_rows():
