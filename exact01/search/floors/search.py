@@ -47,7 +47,7 @@ from exact01.search.floors.tree import (
 EXPLORING_ROUNDS = 4  # of brief searches, before any long one
 EXPLORED_PRICES = 6  # in each round, for the frontier
 FEW_SEARCHES = 8  # before which trying every labelling is not considered
-SEARCHES_AHEAD_PER_SEARCH = 4
+SEARCHES_AHEAD_PER_SEARCH = 4  # for the frontier. By a criterion, it is 1.
 SEARCHES_PER_FRONTIER_POINT = 10
 REPORTED_BOUNDS = 3
 
@@ -184,8 +184,10 @@ class FloorSearch(Search):
         """A guess at how many weighted searches are yet to come. It is 0 while they are still few."""
         if self.searches < FEW_SEARCHES:
             return 0
-        for_frontier = 0 if self.criterion else SEARCHES_PER_FRONTIER_POINT * len(self.pool.frontier)
-        return SEARCHES_AHEAD_PER_SEARCH * self.searches + for_frontier
+        if self.criterion:
+            return self.searches
+        points = len(self.pool.frontier)
+        return SEARCHES_AHEAD_PER_SEARCH * self.searches + SEARCHES_PER_FRONTIER_POINT * points
 
     def explore(self) -> None:
         """Brief searches along the hull, so that a time limit finds good classifiers everywhere."""
