@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from exact01.base.compiling import off_the_clock
 from exact01.base.dataset import Dataset
 from exact01.base.run import Run
 from exact01.engines.branch_and_bound import BranchAndBound, ThresholdSearch
@@ -28,9 +27,6 @@ from exact01.search.subsets.screener import ScreenBudget, Screener
 from exact01.search.subsets.selection import Selection
 from exact01.search.subsets.solvers import RealWeightSolver, Saved, SubsetSolver, WholeWeightSolver
 from exact01.search.whole_weights.points import IntegerPoints
-
-if TYPE_CHECKING:
-    from exact01.search.subsets.survivors import SurvivorScreen
 
 RANGE_PARTS = 4  # into which an unfinished range is cut, so that a cluster can share it out
 # Taking up a saved solver loses what its engines had learned, so it works this long between pauses.
@@ -78,12 +74,6 @@ class SubsetSearcher:
         size, recording = self._job.bounds.size, self._job.proof_log is not None
         return Screener(self._selection, size, whole_size=True, recording=recording)
 
-    @cached_property
-    def _second_screen(self) -> SurvivorScreen:
-        with off_the_clock():
-            from exact01.search.subsets.survivors import SurvivorScreen
-        return SurvivorScreen(self._selection.table)
-
     def new_record(self) -> Record:
         return Record(self._engine.roots)
 
@@ -119,9 +109,9 @@ class SubsetSearcher:
         columns = self._selection.space.columns_of(self._engine.numbering.features(self._start))
         self._engine.survivors += 1
         is_long = self._engine.survivors > policy.SURVIVORS_BEFORE_SECOND_SCREEN
-        if self._screens_twice and is_long and self._second_screen.suits(columns):
-            survivor = self._screener.survivor(columns)
-            if (yield from self._second_screen.refute(survivor, lambda: min(cap, self._job.bounds.upper))):
+        if self._screens_twice and is_long:
+            screen, survivor = self._selection.second_screen, self._screener.survivor(columns)
+            if (yield from screen.refute(survivor, lambda: min(cap, self._job.bounds.upper))):
                 self._start += 1
                 return
         yield from self._settle(cap, on_pause, record, None)

@@ -14,6 +14,7 @@ SMALLER_SIZES_SHARE = 1.0
 
 # The second screen: `subset_counts`.
 SURVIVORS_BEFORE_SECOND_SCREEN = 10  # a shorter search should not wait for its kernel to compile
+MAX_SECOND_SCREEN_WORK = 50 * MILLISECOND  # a longer search repays an engine, which can be saved and shared
 CONES_SHARE = 0.4  # of their usual budget, where it follows them
 
 # Forecasts of the work that is left, as a multiple of the work so far: `subset_counts`.

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exact01.base.arrays import Ints
 from exact01.exact.rows import Direction, direction_of
 from exact01.runtime.recording.encoding import many_numbers
 from exact01.search.subsets.numbering import Numbering
@@ -18,6 +17,7 @@ from exact01.search.subsets.screen.families import NO_FAMILIES, new_stems
 from exact01.search.subsets.screen.kernel import FINISHED, Rivals, ScreenState, screen_subsets
 from exact01.search.subsets.screen.layout import SIDE, new_network
 from exact01.search.subsets.selection import Selection
+from exact01.search.subsets.survivors import Survivor
 
 SLICE_WORK = 2_000_000  # a few milliseconds
 CALL_WORK = 20_000
@@ -36,15 +36,6 @@ class Screened(NamedTuple):
     found_open: bool
     work: int
     has_candidate: bool = False  # whether the kernel has left a classifier on it that seems to
-
-
-class Survivor(NamedTuple):
-    """A subset that the screen has left open, by its distinct points whose labels do not cancel."""
-
-    columns: list[int]
-    rows: Ints  # of the screen's table, one for each point
-    nets: Ints
-    forced: int
 
 
 class ScreenBudget:

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from math import comb
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from exact01.base.arrays import Ints
+from exact01.base.compiling import off_the_clock
 from exact01.base.dataset import Dataset
 from exact01.base.run import Run
 from exact01.engines.options import EngineOptions
@@ -19,6 +20,9 @@ from exact01.models.space import WeightSpace
 from exact01.search.subsets.numbering import Numbering
 from exact01.search.subsets.screen.families import FamilyTable, family_table
 from exact01.search.subsets.screen.table import ScreenTable, screen_table
+
+if TYPE_CHECKING:
+    from exact01.search.subsets.survivors.screen import SurvivorScreen
 
 # Choosing an order pays from this many subsets. It looks at so many of the heaviest points of each class.
 MIN_SUBSETS_TO_ORDER = 200_000
@@ -89,6 +93,12 @@ class Selection:
     def families(self) -> FamilyTable:
         free = [self.space.features[feature] for feature in self.free]
         return family_table(self.table, self.space.columns_of(self.fixed), free)
+
+    @cached_property
+    def second_screen(self) -> SurvivorScreen:
+        with off_the_clock():
+            from exact01.search.subsets.survivors.screen import SurvivorScreen
+        return SurvivorScreen(self.table)
 
 
 @shared_by_searches

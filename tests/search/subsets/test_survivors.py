@@ -16,7 +16,7 @@ from exact01.search.subsets.engine import size_engines
 from exact01.search.subsets.path import new_path
 from exact01.search.subsets.screener import Screener
 from exact01.search.subsets.selection import Selection
-from exact01.search.subsets.survivors import SurvivorScreen
+from exact01.search.subsets.survivors.screen import SurvivorScreen
 
 
 def awkward_table(seed, rows):
