@@ -17,6 +17,7 @@ DESCRIPTIONS = {
     "exact01.engines.pairs": ("the pairs engine", 20),
     "exact01.runtime.recording": ("the writer of certificates", 2),
     "exact01.proof": ("the checker of certificates", 3),
+    "exact01.search.subsets.survivors": ("the frames of subsets", 3),
     "exact01.search.subsets": ("the screen of subsets", 12),
     "exact01.search.whole_weights": ("the search for whole weights", 3),
     "exact01.search.floors": ("the rotation", 4),

@@ -136,9 +136,11 @@ def _pack_blocks() -> None:
 
 
 def _search_subsets() -> None:
-    from exact01.data.generators import grid
+    from exact01.data.generators import grid, label_noise
 
     exact01.solve(*grid(60, 7, share=0.2), max_features=2, threads=1)
+    # Only many open subsets bring in the second screen.
+    exact01.solve(*label_noise(150, 8, share=0.45), max_features=5, threads=1)
 
 
 def _search_scorecards() -> None:

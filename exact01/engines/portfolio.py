@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from exact01.base.arrays import Floats
+from exact01.base.numbers.ordering import tie_measures
 from exact01.engines import policy
 from exact01.engines.blocks.bound import BlockBound
 from exact01.engines.heuristics.local_search import LocalSearch
@@ -37,9 +38,8 @@ def first_engine(name: str, width: int) -> str:
 
 def _tie_rates(rows: Floats) -> list[float]:
     """Of each column that varies, judged on some of the rows without the signs of their labels."""
-    columns = np.sort(np.abs(rows[:: -(-len(rows) // policy.ROWS_FOR_TIE_RATES)]).T)
-    equals = (column.searchsorted(column, "right") - column.searchsorted(column) for column in columns)
-    return [rate for counts in equals if (rate := int(counts.sum()) / len(counts) ** 2) < 1]
+    columns = np.abs(rows[:: -(-len(rows) // policy.ROWS_FOR_TIE_RATES)]).T
+    return [rate for column in columns if (rate := float(tie_measures(column)[0])) < 1]
 
 
 def has_many_ties(rates: Sequence[float]) -> bool:

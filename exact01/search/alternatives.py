@@ -109,9 +109,8 @@ class AlternativeSearch:
         number = 0
         while number < numbering.count and (cutoff := self._cutoff(cap)) > self._main.bounds()[1]:
             self._run.step()
-            screened = screener.refute(
-                numbering, number, numbering.count, -(-cutoff // self._step), self._budget.work, self._rivals
-            )
+            steps, budget = -(-cutoff // self._step), self._budget.work()
+            screened = screener.refute(numbering, number, numbering.count, steps, budget, self._rivals)
             self._budget.note_refuted(screened.refuted)
             number += screened.refuted
             if screened.found_open:

@@ -128,13 +128,13 @@ def test_a_step_that_is_cut_short_is_not_saved(tmp_path, stepping, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "engine, shape", [("boxes", (300, 6)), ("boxes", (300, 5, 4)), ("conflicts", (120, 4))]
+    "engine, shape", [("boxes", (450, 6)), ("boxes", (300, 5, 4)), ("conflicts", (120, 4))]
 )
 def test_the_share_done_rises_through_the_search(engine, shape, eager_reports):
     steps = []
     exact01.solve(*noisy(*shape), engine=engine, threads=1, progress=steps.append)
     shares = [step.share_done for step in steps if step.share_done is not None]
-    assert 0 <= min(shares) < 0.4 and 0.45 < shares[-1] < 1
+    assert 0 <= min(shares) < 0.3 and 0.45 < shares[-1] < 1
 
 
 # The command, slowed so that a signal finds it in mid-search on any machine.

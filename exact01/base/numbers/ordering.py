@@ -59,3 +59,9 @@ def group_sums(groups: Ints, values: Array, count: int) -> Array:
     sums = np.zeros((count, *values.shape[1:]), np.promote_types(values.dtype, np.int64))
     np.add.at(sums, groups, values)
     return sums
+
+
+def tie_measures(column: Array) -> Floats:
+    """The chance that two rows agree on a column, and the share of its commonest value."""
+    shares = np.unique(column, return_counts=True)[1] / len(column)
+    return np.array([shares @ shares, shares.max()])

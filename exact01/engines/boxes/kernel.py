@@ -200,6 +200,16 @@ def _enter(table: BoxTable, learnt: Learnt, stack: BoxStack, index: int, entry: 
     return level.wrong < state.cutoff
 
 
+@inlined
+def _start_next_face(stack: BoxStack) -> None:
+    state, centre = stack.state[0], stack.centres[0]
+    side, centre[state.face] = centre[state.face], 0
+    state.face = (state.face + 1) % len(centre)
+    centre[state.face] = side if state.face else -side
+    state.later_faces -= 1
+    state.top, stack.levels[0].pending = 0, 1
+
+
 @bare_kernel
 def advance(table: BoxTable, learnt: Learnt, stack: BoxStack, work: int, log: BoxSteps | None) -> int:
     """Search on for about `work` vector operations, and say why it stopped.
@@ -223,6 +233,8 @@ def advance(table: BoxTable, learnt: Learnt, stack: BoxStack, work: int, log: Bo
             if log is not None:
                 note_end(log, stack, index)
             state.top -= 1
+            if state.top < 0 and state.later_faces:
+                _start_next_face(stack)
             continue
         if state.work >= stop:
             return PAUSED

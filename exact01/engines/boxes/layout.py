@@ -63,6 +63,7 @@ LEVEL = _record(
 STATE = _record(
     "top",  # the current level; -1 when the unit is finished
     "face",  # the axis that is fixed at ±ONE
+    "later_faces",  # how many to search after this one, each whole, in the order of `Box.faces`
     "cutoff",  # only directions with less wrong weight than this are sought
     "found",  # whether `best` is new, in which case its wrong weight is at most `cutoff`
     "known",  # length of `Learnt.usable`

@@ -70,6 +70,11 @@ class BoxWorkspace:
         root["depth"], root["pending"] = box.depth, 1
         self._stack.centres[0], self._stack.pending[0, 0] = box.centre, 0
 
+    def start_all_faces(self, cutoff: int) -> None:
+        width = len(self._stack.best)
+        self.start(Box(0, 0, (layout.ONE, *[0] * (width - 1))), cutoff)
+        self.state["later_faces"] = 2 * width - 1
+
     def search_on(
         self, cutoff: int, work: int, learnt: layout.Learnt = NOTHING_LEARNT, log: BoxSteps | None = None
     ) -> tuple[int, int]:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exact01.base.arrays import Array, BigInts, Bools, Floats
+from exact01.base.arrays import BigInts, Bools, Floats
+from exact01.base.numbers.ordering import tie_measures
 from exact01.base.numbers.signs import clear_denominators
 from exact01.engines.job import Job
 from exact01.engines.pairs.frame import SlopeFrame
@@ -71,10 +72,9 @@ def _logistic_fit(columns: Floats, is_source: Bools, weights: Floats) -> Floats:
     return terms
 
 
-def tie_measures(column: Array) -> Floats:
-    """The chance that two rows agree on a column, and the share of its commonest value."""
-    shares = np.unique(column, return_counts=True)[1] / len(column)
-    return np.array([shares @ shares, shares.max()])
+def stretch_for(bits: int) -> Fraction:
+    """For a column whose spread is about 2^bits steps."""
+    return STRETCH if bits <= STRETCHED_BITS else Fraction(1)
 
 
 def _open_by_rules(ties: Floats) -> list[Bools]:
@@ -152,7 +152,7 @@ class ColumnProfile:
         bits = int(abs(steps).max()).bit_length()
         floats = (steps / (1 << bits)).astype(float)
         exponent = round(np.log2(floats.std() or 1.0))
-        stretch = STRETCH if bits + exponent <= STRETCHED_BITS else 1
+        stretch = stretch_for(bits + exponent)
         self.columns[:, place] = floats / 2.0**exponent * float(stretch)
         self._maps[:, place] *= stretch * COLUMN_SPREAD / Fraction(2) ** (bits + exponent) / step
         self._ties[:, place] = tie_measures(floats)

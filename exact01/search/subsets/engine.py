@@ -65,9 +65,12 @@ class SubsetSearcher:
         space = self._selection.space
         # The second screen leaves no proof, and knows no constraint on a weight.
         is_constrained = space.ranges is not None or space.cone or any(space.signs)
-        self._screens_twice = not is_constrained and not self._job.proof_log
-        share = policy.CONES_SHARE if self._screens_twice else 1
-        self._budget = ScreenBudget(len(self._selection.table.nets), share)
+        self._may_screen_twice = not is_constrained and not self._job.proof_log
+        self._budget = ScreenBudget(len(self._selection.table.nets))
+
+    @property
+    def _screens_twice(self) -> bool:
+        return self._may_screen_twice and self._engine.survivors >= policy.SURVIVORS_BEFORE_SECOND_SCREEN
 
     @cached_property
     def _screener(self) -> Screener:
@@ -85,7 +88,7 @@ class SubsetSearcher:
             self._taken_up = unit
             yield from self._settle(cap, on_pause, record, unit.saved)
         while self._start < self._stop:
-            start, bounds, budget = self._start, self._job.bounds, self._budget.work
+            start, bounds, budget = self._start, self._job.bounds, self._budget.work(self._screens_twice)
             screened = self._screener.screen(self._engine.numbering, start, self._stop, bounds, cap, budget)
             if record and self._job.proof_log and screened.refuted:
                 log_cones(self._job.proof_log, record, start, screened.refuted, self._screener.take_proof())
@@ -108,8 +111,7 @@ class SubsetSearcher:
         """By the second screen if that can refute it, and else by a solver."""
         columns = self._selection.space.columns_of(self._engine.numbering.features(self._start))
         self._engine.survivors += 1
-        is_long = self._engine.survivors > policy.SURVIVORS_BEFORE_SECOND_SCREEN
-        if self._screens_twice and is_long:
+        if self._screens_twice:
             screen, survivor = self._selection.second_screen, self._screener.survivor(columns)
             if (yield from screen.refute(survivor, lambda: min(cap, self._job.bounds.upper))):
                 self._start += 1

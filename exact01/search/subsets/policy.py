@@ -13,9 +13,11 @@ SIZES_SEEDED_FIRST = 3  # small sizes are quick, and their optima are good stems
 SMALLER_SIZES_SHARE = 1.0
 
 # The second screen: `subset_counts`.
-SURVIVORS_BEFORE_SECOND_SCREEN = 10  # a shorter search should not wait for its kernel to compile
+SURVIVORS_BEFORE_SECOND_SCREEN = 10  # a shorter search should not wait for its kernels to compile
 MAX_SECOND_SCREEN_WORK = 50 * MILLISECOND  # a longer search repays an engine, which can be saved and shared
-CONES_SHARE = 0.4  # of their usual budget, where it follows them
+# Where it follows them, cones get these shares of their least budget, and of what they may save.
+LEAST_CONES_SHARE = 0.1
+CONES_SHARE = 0.8
 
 # Forecasts of the work that is left, as a multiple of the work so far: `subset_counts`.
 REVIEW_INTERVAL = 40 * MILLISECOND
@@ -28,6 +30,7 @@ OUT_OF_REACH_WORK = 24 * 3600 * SECOND
 BOUND_PASS_DELAY = 100 * MILLISECOND
 MIN_BOUND_SHARE = 0.02
 FIRST_BOUND_SHARE = 0.2
+USEFUL_BOUND = 0.3  # of the best errors. A bound of any origin that reaches this counts as the first.
 MAX_BOUND_SHARE = 3.0
 MIN_BOUND_PASS_SPEED = 2.0  # a pass that is not this much faster than the main one would end too late
 

@@ -94,7 +94,9 @@ class PathPortfolio(Portfolio):
 
     def _bound_share(self, work: int) -> float:
         """The first bound is worth more than the later ones, as a search may be interrupted at any time."""
-        least = policy.MIN_BOUND_SHARE if self._has_passed() else policy.FIRST_BOUND_SHARE
+        bounds = self.job.bounds
+        has_bound = self._has_passed() or bounds.lower >= policy.USEFUL_BOUND * bounds.upper
+        least = policy.MIN_BOUND_SHARE if has_bound else policy.FIRST_BOUND_SHARE
         share = self._urgent_share(least, policy.MAX_BOUND_SHARE)(work)
         return share if self._is_pass_faster else policy.MIN_BOUND_SHARE
 

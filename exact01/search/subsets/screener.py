@@ -9,9 +9,10 @@ import numpy as np
 
 from exact01.exact.rows import Direction, direction_of
 from exact01.runtime.recording.encoding import many_numbers
+from exact01.search.subsets import policy
 from exact01.search.subsets.numbering import Numbering
 from exact01.search.subsets.path import SizeBounds
-from exact01.search.subsets.screen.cancelling import new_partitions
+from exact01.search.subsets.screen.cancelling import forced_beside, new_partitions
 from exact01.search.subsets.screen.cones import IMPROVES, OPEN
 from exact01.search.subsets.screen.families import NO_FAMILIES, new_stems
 from exact01.search.subsets.screen.kernel import FINISHED, Rivals, ScreenState, screen_subsets
@@ -44,13 +45,14 @@ class ScreenBudget:
     Cones are far cheaper than an engine on columns of few values, and far dearer on many distinct points.
     """
 
-    def __init__(self, rows: int, share: float = 1.0) -> None:
-        self._share = share
+    def __init__(self, rows: int) -> None:
         self._least, self._solver_work, self._hit_rate = MIN_BUDGET + BUDGET_PER_ROW * rows, 0.0, 1.0
 
-    @property
-    def work(self) -> int:
-        return min(MAX_BUDGET, int(self._share * (self._least + self._hit_rate * self._solver_work)))
+    def work(self, has_second_screen: bool = False) -> int:
+        least, saving = self._least, self._hit_rate * self._solver_work
+        if has_second_screen:
+            return min(MAX_BUDGET, int(policy.LEAST_CONES_SHARE * least + policy.CONES_SHARE * saving))
+        return min(MAX_BUDGET, int(least + saving))
 
     def note_refuted(self, subsets: int) -> None:
         self._hit_rate = 1 - (1 - self._hit_rate) * MEMORY ** min(subsets, 1000)
@@ -118,8 +120,7 @@ class Screener:
         table, parts = self._selection.table, self._state.parts
         kept = np.flatnonzero(parts.nets[: parts.counts[len(columns)]])
         nets = parts.nets[kept]
-        forced = table.forced + (table.total - int(np.abs(nets).sum())) // 2
-        return Survivor(columns, parts.members[kept], nets, forced)
+        return Survivor(columns, parts.members[kept], nets, forced_beside(table, int(np.abs(nets).sum())))
 
     def _centre(self, width: int) -> Direction:
         """The classifier that the kernel has left, in the data's own units."""

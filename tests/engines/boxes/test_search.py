@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 
 from exact01.base.run import Run
-from exact01.engines.boxes import search
+from exact01.engines.boxes import layout, search
 from exact01.engines.boxes.frame import Box, Frame
 from exact01.engines.boxes.lemmas import LemmaStore
 from exact01.engines.boxes.removal import least_removal
 from exact01.engines.boxes.walker import BoxWalker
+from exact01.engines.boxes.workspace import BoxWorkspace
 from exact01.exact.bases import condition
 from exact01.exact.rows import Rows
 from exact01.problem.bounds import Bounds
@@ -143,3 +144,16 @@ def test_quantised_rows_are_within_one_of_the_exact_rows(family, seed):
         ):
             factor = Fraction(2**30, max(abs(exact)))
             assert all(abs(factor * true - kept) <= 1 for true, kept in zip(exact, rounded, strict=True))
+
+
+@pytest.mark.parametrize("face", Box.faces(4), ids=lambda face: str(face.centre))
+def test_one_call_reaches_every_face(face):
+    """Only a narrow cone around the centre of this face gets all the rows right."""
+    axis = np.array(face.centre) // layout.ONE
+    rows = np.array([axis + side * 5 * unit for unit in np.identity(4)[axis == 0] for side in (1, -1)])
+    table = layout.BoxTable((rows * 2**20).astype(np.int32), np.ones(6, np.int64), np.arange(6))
+    workspace = BoxWorkspace(table)
+    workspace.start_all_faces(1)
+    while workspace.search_on(1, 10**6)[0] != layout.DONE:
+        pass
+    assert (rows @ workspace.take_find() > 0).all()

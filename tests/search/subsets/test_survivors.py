@@ -1,5 +1,6 @@
-"""The second screen, against the optima that `boxes` proves."""
+"""The second screen, against brute force and, on larger tables, the optima that `conflicts` proves."""
 
+from fractions import Fraction
 from itertools import combinations
 
 import numpy as np
@@ -16,7 +17,11 @@ from exact01.search.subsets.engine import size_engines
 from exact01.search.subsets.path import new_path
 from exact01.search.subsets.screener import Screener
 from exact01.search.subsets.selection import Selection
-from exact01.search.subsets.survivors.screen import SurvivorScreen
+from exact01.search.subsets.survivors import screen
+from exact01.search.subsets.survivors.framing import framed_rows
+from tests.oracle import exact, fewest_errors
+
+BRUTE_FORCE_ROWS = 16
 
 
 def awkward_table(seed, rows):
@@ -51,37 +56,80 @@ def verdict_of(steps):
             return end.value
 
 
+def optimum(X, y, weights, intercept):
+    if len(y) <= BRUTE_FORCE_ROWS:
+        return fewest_errors(X.tolist(), y.tolist(), weights.tolist(), intercept)
+    options = {"fit_intercept": intercept, "engine": "conflicts", "threads": 1}
+    return exact01.solve(X, y, sample_weight=weights, **options).errors
+
+
+def survivors_of(selection, size):
+    screener, numbering = Screener(selection, size, whole_size=False), selection.numbering(size)
+    cutoff = selection.dataset.total_weight + 1
+    for number in range(numbering.count):
+        assert screener.refute(numbering, number, number + 1, cutoff, 0).found_open
+        yield screener.survivor(selection.space.columns_of(numbering.features(number)))
+
+
 def refutations(seed, rows):
     """For each subset, whether it is refuted at its optimum. It must never be above that."""
     (X, y, weights), intercept, size = awkward_table(seed, rows), seed % 5 > 0, 1 + seed % 3
     selection = selection_of(X, y, weights, size, intercept)
-    screener, numbering = Screener(selection, size, whole_size=False), selection.numbering(size)
-    for number in range(numbering.count):
-        columns = selection.space.columns_of(numbering.features(number))
-        options = {"sample_weight": weights, "fit_intercept": intercept, "engine": "boxes", "threads": 1}
-        least = int(exact01.solve(X[:, columns], y, **options).errors / selection.dataset.weight_unit)
-        assert screener.refute(numbering, number, number + 1, least + 1, 0).found_open
-        survivor, screen = screener.survivor(columns), SurvivorScreen(selection.table)
-        assert not verdict_of(screen.refute(survivor, (least + 1).__int__))
-        yield verdict_of(screen.refute(survivor, least.__int__))
+    for survivor in survivors_of(selection, size):
+        least = int(optimum(X[:, survivor.columns], y, weights, intercept) / selection.dataset.weight_unit)
+        assert not verdict_of(selection.second_screen.refute(survivor, (least + 1).__int__))
+        yield verdict_of(selection.second_screen.refute(survivor, least.__int__))
 
 
-@pytest.mark.parametrize("rows", [9, 30, 70])
-def test_a_subset_is_refuted_up_to_its_optimum_and_never_beyond(rows):
+@pytest.mark.parametrize("rows", [9, BRUTE_FORCE_ROWS, 60])
+@pytest.mark.parametrize("kernel, least_share", [("pairs", 0.5), ("boxes", 0.2)])
+def test_a_subset_is_refuted_up_to_its_optimum_and_never_beyond(rows, kernel, least_share, monkeypatch):
+    monkeypatch.setattr(screen, "has_many_ties", lambda rates: kernel == "pairs")
     verdicts = [verdict for seed in range(30) for verdict in refutations(seed, rows)]
-    assert np.mean(verdicts) > 0.5
+    assert np.mean(verdicts) > least_share
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_each_framed_row_is_within_one_of_a_multiple_of_the_exact_row(seed):
+    X, y, weights = awkward_table(seed, 40)
+    selection = selection_of(X, y, weights, 3)
+    table = selection.table
+    # By its rank in a column, the exact value that a cell of the table was rounded from.
+    values = [
+        [(cell - least) * scale for cell in sorted(set(map(exact, column)))]
+        for column, (least, scale) in zip(X.T.tolist(), selection.scaled, strict=True)
+    ]
+    for columns, rows, nets, _ in survivors_of(selection, 3):
+        frame, framed = framed_rows(table, np.array(columns), rows, nets, np.ones(4))
+        frame = np.vectorize(Fraction)(frame)
+        for row, net, entries in zip(rows, nets.tolist(), framed.tolist(), strict=True):
+            point = [*(values[column][table.codes[column, row]] for column in columns), 2**26]
+            pairs = list(zip(entries, frame @ point * net, strict=True))
+            ends = [sorted([(entry - 1) / own, (entry + 1) / own]) for entry, own in pairs if own]
+            assert max(0, *(low for low, _ in ends)) < min(high for _, high in ends)
+            assert all(abs(entry) <= 1 for entry, own in pairs if not own)
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_a_search_that_relies_on_it_finds_the_best_of_all_single_solves(seed, monkeypatch):
-    monkeypatch.setattr(policy, "SURVIVORS_BEFORE_SECOND_SCREEN", 0)
     monkeypatch.setattr(policy, "CONES_SHARE", 0)
+    monkeypatch.setattr(policy, "LEAST_CONES_SHARE", 0)
+    monkeypatch.setattr(policy, "SURVIVORS_BEFORE_SECOND_SCREEN", 0)
+    verdicts, refute = set(), screen.SurvivorScreen.refute
+
+    def watched(own, survivor, cutoff):
+        is_refuted = yield from refute(own, survivor, cutoff)
+        verdicts.add((min(survivor.columns) < 2, is_refuted))
+        return is_refuted
+
+    monkeypatch.setattr(screen.SurvivorScreen, "refute", watched)
     rng = np.random.default_rng(seed)
-    X = np.column_stack([rng.integers(2, size=(150, 3)), rng.normal(size=(150, 3)).round(1)])
+    X = np.column_stack([rng.integers(2, size=(150, 2)), rng.normal(size=(150, 5)).round(2)])
     y = rng.random(150) < 0.45
     result = exact01.solve(X, y, max_features=3, threads=1 + seed % 2)
-    least = min(exact01.solve(X[:, own], y).errors for own in combinations(range(6), 3))
+    least = min(exact01.solve(X[:, own], y).errors for own in combinations(range(7), 3))
     assert (result.status, result.errors) == ("optimal", least)
+    assert {(True, True), (False, True)} <= verdicts  # refuted with an indicator, and without
 
 
 def test_a_waiting_thread_gets_subsets_even_if_the_screen_refutes_none():

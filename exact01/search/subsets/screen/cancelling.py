@@ -15,6 +15,14 @@ from exact01.base.simd.lanes import popcount
 from exact01.search.subsets.screen.table import ScreenTable
 
 
+def forced_beside(table: ScreenTable, kept: int) -> int:
+    """The forced errors, if this much weight is left once opposite rows have cancelled."""
+    return table.forced + (table.total - kept) // 2
+
+
+_forced_beside = inlined(forced_beside)
+
+
 class Partitions(NamedTuple):
     """Line t divides the rows into the groups that agree on the first t of `columns`.
 
@@ -98,7 +106,7 @@ def forced_by_sorting(table: ScreenTable, parts: Partitions, columns: Ints) -> t
     kept = 0
     for group in range(parts.counts[len(columns)]):
         kept += abs(parts.nets[group])
-    return table.forced + (table.total - kept) // 2, 2 * len(table.nets) * (len(columns) - shared)
+    return _forced_beside(table, kept), 2 * len(table.nets) * (len(columns) - shared)
 
 
 @inlined
@@ -135,4 +143,4 @@ def forced_by_bit_sets(table: ScreenTable, parts: BitPartitions, columns: Ints) 
             whole += popcount(rows[word]) * table.word_nets[word]
             upper += popcount(rows[word] & bits[word]) * table.word_nets[word]
         kept += abs(upper) + abs(whole - upper)
-    return table.forced + (table.total - kept) // 2, parts.counts[last] * len(bits) // 2
+    return _forced_beside(table, kept), parts.counts[last] * len(bits) // 2

@@ -7,7 +7,6 @@ from collections.abc import Callable
 import numpy as np
 
 from exact01.engines.boxes import layout
-from exact01.engines.boxes.frame import Box
 from exact01.engines.boxes.search import SLICE_WORK
 from exact01.engines.boxes.shape import staggered
 from exact01.engines.boxes.workspace import BoxWorkspace
@@ -28,22 +27,23 @@ MIN_MEAN_ENTRY = 1000  # rounded columns that are nearly dependent leave rows to
 
 def refute_by_boxes(table: ScreenTable, survivor: Survivor, cutoff: Callable[[], int]) -> Steps[bool]:
     """True if no rule on the subset gets less than `cutoff()` wrong. That may fall meanwhile."""
-    columns = np.array(survivor.columns)
-    frame, rows = framed_rows(table, columns, survivor.rows, survivor.nets, staggered(np.ones(len(columns) + 1)))
+    columns, lengths = np.array(survivor.columns), staggered(np.ones(len(survivor.columns) + 1))
+    frame, rows = framed_rows(table, columns, survivor.rows, survivor.nets, lengths)
     yield SETUP_WORK + SETUP_WORK_PER_CELL * rows.size
     is_sound = 1 / MAX_SIZE < np.abs(frame).max() < MAX_SIZE and is_invertible(dyadic_integers(frame))
     if not is_sound or np.abs(rows).mean() < MIN_MEAN_ENTRY:
         return False
     workspace = BoxWorkspace(layout.BoxTable(rows, np.abs(survivor.nets), np.arange(len(rows))))
     budget, last_depth = policy.MAX_SECOND_SCREEN_WORK, layout.MAX_HALVINGS * len(survivor.columns)
-    for face in Box.faces(len(frame)):
-        workspace.start(face, cutoff() - survivor.forced)
-        reason = layout.PAUSED
-        while reason != layout.DONE:
-            reason, work = workspace.search_on(cutoff() - survivor.forced, SLICE_WORK)
-            yield work + CALL_WORK
-            budget -= work + CALL_WORK
-            is_stuck = reason == layout.TIED and workspace.box_at(workspace.state["top"]).depth >= last_depth
-            if workspace.take_find() or is_stuck or budget < 0:
-                return False
-    return True
+    workspace.start_all_faces(cutoff() - survivor.forced)
+    while budget > 0:
+        reason, work = workspace.search_on(cutoff() - survivor.forced, SLICE_WORK)
+        yield work + CALL_WORK
+        budget -= work + CALL_WORK
+        if workspace.take_find():
+            return False
+        if reason == layout.DONE:
+            return True
+        if reason == layout.TIED and workspace.box_at(workspace.state["top"]).depth >= last_depth:
+            return False
+    return False

@@ -1,7 +1,8 @@
 """A frame for the boxes of one subset, and the subset's rows in it, in one compiled call.
 
-A *line* is a direction: its scores on a sample of the rows, and then its weights. Any invertible frame is
-sound, so floating point chooses it. Only `_quantise` has to be right.
+A *line* is a direction: its scores on a sample of the rows, and then its coefficients. Those count in its
+length too, as a ridge for constant columns. Any invertible frame is sound, so floating point chooses it.
+Only `_quantise` has to be right.
 """
 
 import math
@@ -12,10 +13,10 @@ from exact01.base.arrays import Array, Floats, Ints
 from exact01.base.jit import inlined, kernel, subroutine
 from exact01.search.subsets.screen.table import VALUE_BITS, ScreenTable
 
-SAMPLED_ROWS = 512
+SAMPLED_ROWS = 256
 FITTING_STEPS = 5
 ROUNDING_STEPS = 2
-NEAR = 0.4  # a row this share of the mean distance from the boundary counts half
+NEAR = 0.4  # a row this share of the typical distance from the boundary counts half
 # For each unit of weight: the error of a sum of up to 30 products with cells of at most 2^VALUE_BITS.
 PRODUCT_ERROR = 2.0 ** (VALUE_BITS - 48)
 MAX_ENTRY = 2.0**30
@@ -122,14 +123,36 @@ def _quantise(cells: Floats, errors: Floats, frame: Floats, quantised: Array, pr
             quantised[row, own] = np.rint(scale * products[own])
 
 
+@inlined
+def _start_lines(lines: Floats, cells: Floats, nets: Ints, costs: Floats, weights: Floats) -> None:
+    """Whiten an even sample of the rows, and give each length 1. The intercept, put first, centres them."""
+    width, count = len(lines) - 1, len(costs)
+    stride, total = len(cells) / count, 0.0
+    for row in range(count):
+        total += abs(nets[int(row * stride)])
+    for row in range(count):
+        weights[row] = costs[row] = abs(nets[int(row * stride)]) / total
+    for own in range(width):
+        axis = (own + width - 1) % width
+        lines[own, count + axis] = 1
+        for row in range(count):
+            lines[own, row] = cells[int(row * stride), axis]
+    _orthonormalise(lines, 0, weights)
+    for row in range(count):
+        length = math.sqrt(_squared_length(lines, 0, row))
+        for own in range(width):
+            lines[own, row] /= length
+
+
 @kernel
-def framed_rows(table: ScreenTable, columns: Ints, rows: Ints, nets: Ints, stagger: Floats) -> tuple[Floats, Array]:
-    """The frame's axes, one to a line, and the rows (x, 1) in it, each times the sign of its net weight.
+def framed_rows(
+    table: ScreenTable, columns: Ints, rows: Ints, nets: Ints, lengths: Floats
+) -> tuple[Floats, Array]:
+    """The frame's axes, at these relative lengths, and the rows (x, 1) in it, signed by their net weights.
 
     If the axes are independent and of ordinary size, those rows are as `BoxTable` needs them.
     """
-    width, stride = len(columns) + 1, 1 + len(rows) // SAMPLED_ROWS
-    count = len(range(0, len(rows), stride))
+    width, count = len(columns) + 1, min(len(rows), SAMPLED_ROWS)
     cells, errors = np.empty((len(rows), width)), np.zeros(width)
     for row in range(len(rows)):
         sign = 1.0 if nets[row] > 0 else -1.0
@@ -140,28 +163,14 @@ def framed_rows(table: ScreenTable, columns: Ints, rows: Ints, nets: Ints, stagg
         errors[axis] = table.is_rounded[columns[axis]]
 
     lines, costs = np.zeros((width + 1, count + width)), np.empty(count)
-    weights, slopes = np.ones(count + width), np.zeros(count + width)
-    total = 0.0
-    for row in range(count):
-        total += abs(nets[row * stride])
-    for row in range(count):
-        weights[row] = costs[row] = abs(nets[row * stride]) / total
-    for own in range(width):
-        axis = (own + width - 1) % width
-        lines[own, count + axis] = 1
-        for row in range(count):
-            lines[own, row] = cells[row * stride, axis]
-    _orthonormalise(lines, 0, weights)
-    for row in range(count):
-        length = math.sqrt(_squared_length(lines, 0, row))
-        for own in range(width):
-            lines[own, row] /= length
-    _fit(lines, costs, weights, slopes)
+    weights, scratch = np.ones(count + width), np.zeros(count + width)
+    _start_lines(lines, cells, nets, costs, weights)
+    _fit(lines, costs, weights, scratch)
     _centre_on_fit(lines, costs, weights)
 
     frame, quantised = np.empty((width, width)), np.empty((len(rows), width), np.int32)
     for own in range(width):
         for axis in range(width):
-            frame[own, axis] = lines[own, count + axis] * stagger[own]
-    _quantise(cells, errors, frame, quantised, slopes)
+            frame[own, axis] = lines[own, count + axis] * lengths[own]
+    _quantise(cells, errors, frame, quantised, scratch)
     return frame, quantised

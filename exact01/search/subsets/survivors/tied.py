@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from exact01.base.arrays import Floats, Ints
+from exact01.base.numbers.ordering import tie_measures
 from exact01.engines.pairs import layout
 from exact01.engines.pairs.frame import axis_box, point_set, raised_apart
-from exact01.engines.pairs.shape import STRETCH, STRETCHED_BITS, Shape, likeliest_open, tie_measures
+from exact01.engines.pairs.shape import Shape, likeliest_open, stretch_for
 from exact01.engines.pairs.units import Region
 from exact01.engines.pairs.workspace import LOAD_WORK, Workspace
 from exact01.runtime.tasks import Steps
@@ -49,7 +50,7 @@ def column_axis(table: ScreenTable, column: int) -> Axis:
     steps = levels[codes]
     spread = float(steps.std()) or 1.0
     bits = max(round(np.log2(spread)), int(np.abs(levels).max()).bit_length() - SPARE_BITS)
-    scale = int((STRETCH if bits <= STRETCHED_BITS else 1) * 2 ** max(0, SPREAD_BITS - bits))
+    scale = int(stretch_for(bits) * 2 ** max(0, SPREAD_BITS - bits))
     effect = table.nets @ (steps - np.average(steps, weights=weights)) / spread
     return Axis(scale * steps, axis_box(scale * steps, scale * error), tie_measures(steps), abs(effect))
 
