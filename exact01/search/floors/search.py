@@ -182,7 +182,7 @@ class FloorSearch(Search):
 
     def _searches_ahead(self) -> int:
         """A guess at how many weighted searches are yet to come. It is 0 while they are still few."""
-        if self.searches < FEW_SEARCHES:
+        if self.searches < FEW_SEARCHES and self.space.ranges is None:
             return 0
         if self.criterion:
             return self.searches
