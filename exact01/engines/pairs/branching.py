@@ -32,7 +32,6 @@ from exact01.engines.pairs.layout import (
     ONE,
     OTHER,
     SAMPLED_SOURCES,
-    SPREAD,
     STEP,
     TIE,
     TYPICAL,
@@ -198,7 +197,7 @@ def rank_axes(state: Any, points: PointSet, graph: Graph, ballots: Floats, merit
     size = min(count, SAMPLED_SOURCES)
     for turn in range(size):
         source = int64(sample[(2 * turn + 1) * count // (2 * size)])
-        sink, ratio = _nearest_miss(state, graph, source, 1e-4 * ONE * SPREAD)
+        sink, ratio = _nearest_miss(state, graph, source, 5e-5 * ONE * points.box[TYPICAL, 0])
         ballots[turn, KIND], ballots[turn, VOTE] = 0, min(ratio, 1.0)
         if sink >= 0:
             _fill_ballot(points, graph.vertices[source] >> 1, graph.vertices[sink] >> 1, ballots[turn])

@@ -27,6 +27,11 @@ NEAR_SHARE = 0.4  # of the rows that count as near the boundary
 # Columns of few steps are stretched by a number with many divisors, so that oblique splits keep them whole.
 STRETCH = Fraction(3 * 3 * 5 * 7, 256)
 STRETCHED_BITS = 8
+# A cell is outlying beyond this many times the size that this share of a column's cells keep to.
+OUTLYING, USUAL_SHARE = 4, 0.9
+# To make room for an outlier, all axes shrink alike by up to this factor. Whole numbers then stay whole.
+MAX_COMMON_SHRINKING = 1 << 10
+HEADROOM = 8  # above the largest coordinate, which oblique splits need
 # A column is open if two rows agree on it with the first chance, or the second share of them has one value.
 OPEN_RULES = (1 / 6, 0.45), (1 / 15, 0.3), (1 / 2, 0.6)
 WEAK_CUBE = 3  # a column that is no indicator joins the cube if its effect is this many times the cube's
@@ -70,6 +75,15 @@ def _logistic_fit(columns: Floats, is_source: Bools, weights: Floats) -> Floats:
         curvature = (rows.T * (weights * chances * (1 - chances))) @ rows + 0.01 * np.identity(len(terms))
         terms += np.linalg.solve(curvature, rows.T @ (weights * (is_source[::step] - chances)) - 0.01 * terms)
     return terms
+
+
+def without_outliers(steps: Floats, most_ratio: float) -> Floats:
+    """A column that is centred on its median, with codes such as 99999 drawn in by at most that ratio."""
+    sizes = np.sort(np.abs(steps[steps != 0]))
+    if not len(sizes):
+        return steps
+    limit = max(OUTLYING * sizes[int(USUAL_SHARE * (len(sizes) - 1))], sizes[-1] / most_ratio)
+    return np.clip(steps, -limit, limit)
 
 
 def stretch_for(bits: int) -> Fraction:
@@ -119,7 +133,7 @@ class ColumnProfile:
                 steps[:, small] = steps[:, small].astype(np.int64) @ mix
                 maps[:, small] = maps[:, small] @ mix.astype(object)
         self._maps = maps
-        self.columns = np.zeros(steps.shape)
+        self.columns, self._with_outliers = np.zeros((2, *steps.shape))
         self._ties = np.zeros((2, steps.shape[1]))
         for place in range(steps.shape[1]):
             job.run.step()
@@ -151,9 +165,12 @@ class ColumnProfile:
         steps = steps // step if step > 1 else steps
         bits = int(abs(steps).max()).bit_length()
         floats = (steps / (1 << bits)).astype(float)
-        exponent = round(np.log2(floats.std() or 1.0))
+        room = MAX_COMMON_SHRINKING * max_coordinate(len(self._kept)) / SPREAD
+        usual = without_outliers(floats, room / HEADROOM / OUTLYING)
+        exponent = round(np.log2(usual.std() or 1.0))
         stretch = stretch_for(bits + exponent)
-        self.columns[:, place] = floats / 2.0**exponent * float(stretch)
+        factor = float(stretch) / 2.0**exponent
+        self.columns[:, place], self._with_outliers[:, place] = factor * usual, factor * floats
         self._maps[:, place] *= stretch * COLUMN_SPREAD / Fraction(2) ** (bits + exponent) / step
         self._ties[:, place] = tie_measures(floats)
 
@@ -224,9 +241,12 @@ class ColumnProfile:
     def _basis(self, mix: Floats) -> BigInts:
         axes = len(mix)
         basis = np.full((self.rows.shape[1], axes + 1), Fraction(0), object)
-        sizes = COLUMN_SPREAD * (abs(self.columns @ mix) + 1e-9 * abs(self.columns) @ abs(mix)).max(axis=0)
+        columns = self._with_outliers
+        sizes = (abs(columns @ mix) + 1e-9 * abs(columns) @ abs(mix)).max(axis=0)
+        sizes *= COLUMN_SPREAD / max_coordinate(axes)
+        common = min(MAX_COMMON_SHRINKING, 1 << int(HEADROOM * sizes.max()).bit_length())
         for axis in range(axes):
-            shrinking = 1 << int(2 * sizes[axis] / max_coordinate(axes)).bit_length()
+            shrinking = max(common, 1 << int(2 * sizes[axis]).bit_length())
             for place in np.flatnonzero(mix[:, axis]):
                 used = np.flatnonzero(self._maps[:, place])
                 basis[used, axis] += Fraction(int(mix[place, axis]), shrinking) * self._maps[used, place]

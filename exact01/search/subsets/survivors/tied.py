@@ -14,7 +14,7 @@ from exact01.base.arrays import Floats, Ints
 from exact01.base.numbers.ordering import tie_measures
 from exact01.engines.pairs import layout
 from exact01.engines.pairs.frame import axis_box, point_set, raised_apart
-from exact01.engines.pairs.shape import Shape, likeliest_open, stretch_for
+from exact01.engines.pairs.shape import Shape, likeliest_open, stretch_for, without_outliers
 from exact01.engines.pairs.units import Region
 from exact01.engines.pairs.workspace import LOAD_WORK, Workspace
 from exact01.runtime.tasks import Steps
@@ -48,11 +48,14 @@ def column_axis(table: ScreenTable, column: int) -> Axis:
     if not error:
         levels //= np.gcd.reduce(levels) or 1
     steps = levels[codes]
-    spread = float(steps.std()) or 1.0
+    usual = without_outliers(steps.astype(float), 2**SPARE_BITS)
+    spread = float(usual.std()) or 1.0
     bits = max(round(np.log2(spread)), int(np.abs(levels).max()).bit_length() - SPARE_BITS)
     scale = int(stretch_for(bits) * 2 ** max(0, SPREAD_BITS - bits))
-    effect = table.nets @ (steps - np.average(steps, weights=weights)) / spread
-    return Axis(scale * steps, axis_box(scale * steps, scale * error), tie_measures(steps), abs(effect))
+    effect = table.nets @ (usual - np.average(usual, weights=weights)) / spread
+    return Axis(
+        scale * steps, axis_box(scale * steps, scale * error), tie_measures(steps), float(abs(effect))
+    )
 
 
 def _workspace(axes: Sequence[Axis], survivor: Survivor) -> tuple[Workspace, int]:
