@@ -46,7 +46,7 @@ from exact01.engines.pairs.splits import cut_of, is_oblique_possible
 LEAST_MERIT = 0.2
 WIDTH_POWER = 0.3  # of an axis's width, in the sample's vote for it
 VOTE_GAIN = 0.35  # how many rows of gain one vote is worth
-GAIN_RATE = 0.8  # what is left to prove in a half falls by the factor e when it gains the gap over this
+GAIN_RATE = 1.5  # what is left to prove in a half falls by the factor e when it gains the gap over this
 INFINITE_DISCOUNT = 0.85  # of the merit of an infinite axis, whose forecasts are the least reliable
 # The shares of the votes that put an oblique split on trial.
 CORNER_VOTES = 0.5
@@ -55,7 +55,7 @@ STALE_VOTES = 0.15  # taken from TIE_VOTES for each split without a rise in the 
 LEAST_PIVOT_SHARE = 0.25  # an oblique split widens its pivot by the inverse of that axis's share
 ZERO_SIDE_DISCOUNT = 0.5  # a pivot gives up its sides, and a side at zero settles ties
 # Walking out on one infinite axis alone repeats the same search at every scale, so it waits for the others.
-FAR = 4  # units from which an axis waits
+FAR = 8  # units from which an axis waits
 PARTNER_MERIT = 0.02  # the share of its merit that another needs
 # The columns of `SplitTree.ballots`.
 KIND, KEY, VOTE, FIRST, SECOND = range(5)
