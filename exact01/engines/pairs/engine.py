@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 FIRST_REVIEW = WORK_PER_SECOND // 5  # the work after which the first sample is due
 FIRST_ALLOWANCE = WORK_PER_SECOND // 2  # what that sample may take
+STALLED_SHARE = 0.25  # of its allowance, after which a stalled sample is given up
+STALLED_FACTOR = 8  # by which the work left in a stalled frame is taken to exceed its sample
 LEAST_SAMPLE_SIZE = 1.0  # smaller samples come out several times too low
 FRAME_WORK = 200  # for each cell of the table
 # Trying frames may take this share of the work that the search is expected to take.
@@ -120,8 +122,10 @@ class PairsEngine(BranchAndBound[Region]):
                 cost, self._review_work = cost + work, self._review_work + work
                 yield work
                 found = float(walker.state["sampled_work"])
-                if found > enough or cost > np.clip(found / 8, allowed, 4 * allowed):
-                    return _Sample(max(cost, found), cost, False, found < 2 * cost and walker.is_deep)
+                is_stalled = found < 2 * cost and walker.is_deep
+                most = STALLED_SHARE * allowed if is_stalled else np.clip(found / 8, allowed, 4 * allowed)
+                if found > enough or cost > most:
+                    return _Sample(max(cost, found), cost, False, is_stalled)
         return _Sample(max(cost, float(walker.state["sampled_work"])), cost, True)
 
     def _survey(self) -> Steps[_Sample]:
@@ -142,6 +146,7 @@ class PairsEngine(BranchAndBound[Region]):
         while len(works) < 2:
             # A search that has far outlasted its sample is stalled in a place that the sample missed.
             left = max(self._sampled_work - self.main.work, self._sampled_work / 3, self.main.work / 2)
+            left *= STALLED_FACTOR if self.is_stalled else 1
             sample = yield from self._sample(walkers, allowed, left / LEAST_GAIN)
             if not sample.is_complete or sample.work > left / LEAST_GAIN:
                 return False
@@ -164,7 +169,8 @@ class PairsEngine(BranchAndBound[Region]):
             is_better = self.job.bounds.upper < upper and self._review_work > 0.6 * due
             share = REVIEW_SHARE / (1 + losses / HALVING_LOSSES)
             expected = max(self._sampled_work, 2 * self.main.work)
-            if due and self._review_work > share * (expected - UNREVIEWED_WORK):
+            is_urgent = not due or (self.is_stalled and rivals)
+            if not is_urgent and self._review_work > share * (expected - UNREVIEWED_WORK):
                 yield 0
             elif self._review_work >= due or is_better:
                 upper, sample = self.job.bounds.upper, (yield from self._survey())

@@ -17,6 +17,8 @@ MIN_EXPLAINED = 0.5  # of a column's variance by the others. Less leaves no new 
 MIN_GAIN = 1.3  # the factor by which a step must raise the odds that two rows tie on a column
 MIN_ODDS = 0.25  # after a step. Continuous columns tie by chance, and are better whitened.
 MAX_FACTOR = 1 << 12
+MAX_DENOMINATOR = 10
+REFITS = 4
 
 
 def tying_mix(steps: Floats, run: Run) -> Ints:
@@ -49,14 +51,25 @@ def _explained(differences: Floats) -> Floats:
     return 1 - 1 / np.linalg.inv(scaled.T @ scaled + 1e-6 * np.identity(scaled.shape[1])).diagonal()
 
 
+def _robust_fit(others: Floats, own: Floats) -> Floats:
+    """Least squares, with ever less weight on the pairs that it misses. A sum may hold in most rows only."""
+    roots = np.ones(len(own))
+    for _ in range(REFITS):
+        fitted: Floats = np.linalg.lstsq(others * roots[:, None], own * roots, 1e-9)[0]
+        roots = 1 / np.sqrt(np.abs(own - others @ fitted) + 0.1)
+    return fitted
+
+
 def _combinations(differences: Floats, column: int, dependent: Ints) -> Ints:
     """Lines of whole factors that may replace a column. The first is the column itself."""
     own, others = differences[:, column], dependent[dependent != column]
-    lines = np.zeros((2 + len(others), differences.shape[1]), np.int64)
+    lines = np.zeros((1 + len(others) + MAX_DENOMINATOR, differences.shape[1]), np.int64)
     lines[:, column] = 1
-    fitted = np.linalg.lstsq(differences[:, others], own, 1e-9)[0]
-    lines[1, others] = -np.rint(fitted.clip(-MAX_FACTOR, MAX_FACTOR))
-    for line, other in zip(lines[2:], others, strict=True):
+    # The columns of a sum may be in different steps, which makes its factors fractions.
+    fitted = _robust_fit(differences[:, others], own).clip(-MAX_FACTOR, MAX_FACTOR)
+    for denominator, line in enumerate(lines[-MAX_DENOMINATOR:], 1):
+        line[column], line[others] = denominator, -np.rint(denominator * fitted)
+    for line, other in zip(lines[1:], others, strict=False):
         # Cancel the commonest ratio of the two columns.
         both = np.flatnonzero(own * differences[:, other])
         if len(both):
