@@ -10,11 +10,12 @@ SECOND = WORK_PER_SECOND
 MILLISECOND = SECOND // 1000
 
 # Which engine starts first, by the number of columns, the intercept included: `race`.
-MAX_WIDTH_FOR_BOXES_ALONE = 5  # boxes mostly end before pairs would have a frame
+MAX_NARROW_WIDTH = 5  # without many ties and errors, boxes mostly end before pairs would have a frame
 MAX_WIDTH_FOR_BOXES_FIRST = 8
 MAX_WIDTH_FOR_BOXES = 24
 MAX_WIDTH_FOR_PAIRS = 40
 MAX_ROWS_FOR_PAIRS = 100_000
+MAX_NARROW_ROWS_FOR_PAIRS_FIRST = 10_000
 
 # The same, by the tie rate of a column, which is the chance that two rows share a value: `race`.
 TIE_RATE_OF_INDICATOR = 1 / 2

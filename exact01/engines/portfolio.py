@@ -80,7 +80,12 @@ def _delays(job: Job, guide: LocalSearch) -> dict[str, int]:
     if len(rows) > policy.MAX_ROWS_FOR_PAIRS or width > policy.MAX_WIDTH_FOR_PAIRS:
         return delays
     framing = policy.FRAME_WORK_PER_CELL * rows.floats.size
-    if width <= policy.MAX_WIDTH_FOR_BOXES_ALONE:
+    few_are_wrong = job.bounds.upper <= policy.MAX_ERRORS_FOR_CONFLICTS_FIRST * guide.typical_weight
+    if width <= policy.MAX_NARROW_WIDTH:
+        is_short = len(rows) <= policy.MAX_NARROW_ROWS_FOR_PAIRS_FIRST
+        if is_short and not few_are_wrong and has_many_ties(_tie_rates(rows.floats)):
+            wait = policy.HEAD_START_OF_PAIRS
+            return {"pairs": 0, "boxes": wait // policy.WIDTH_FACTOR + framing, "conflicts": wait + framing}
         return delays | {"pairs": policy.LATE_START // policy.WIDTH_FACTOR + policy.LATE_FRAMINGS * framing}
     late = policy.LATE_START + policy.LATE_FRAMINGS * framing
     if width > policy.MAX_WIDTH_FOR_BOXES:
@@ -88,7 +93,6 @@ def _delays(job: Job, guide: LocalSearch) -> dict[str, int]:
     rates = _tie_rates(rows.floats)
     if not has_many_ties(rates):
         return delays | {"pairs": late}
-    few_are_wrong = job.bounds.upper <= policy.MAX_ERRORS_FOR_CONFLICTS_FIRST * np.median(guide.weights)
     are_all_indicators = min(rates) >= policy.TIE_RATE_OF_INDICATOR
     if are_all_indicators or (few_are_wrong and leader == "conflicts"):
         return delays | {"pairs": policy.EARLY_START + framing}

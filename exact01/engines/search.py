@@ -65,7 +65,7 @@ def _opening_work(job: Job) -> float:
         len(rows) >= policy.MIN_ROWS_FOR_TALL_OPENING and rows.width >= policy.MIN_WIDTH_FOR_TALL_OPENING
     )
     least = policy.OPENING_WORK_PER_ROW * len(rows) if is_tall else 0
-    if rows.width <= policy.MAX_WIDTH_FOR_BOXES_ALONE:
+    if rows.width <= policy.MAX_NARROW_WIDTH:
         return least
     remoteness = Difficulty(job.bounds).remoteness(0)
     return max(least, policy.OPENING_WORK * min(1, remoteness / policy.REMOTENESS_FOR_OPENING))

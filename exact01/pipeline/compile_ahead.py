@@ -12,7 +12,7 @@ from subprocess import DEVNULL, Popen
 from threading import Lock, Thread
 
 from exact01.base.compiling import delegating_to
-from exact01.engines.policy import MAX_WIDTH_FOR_BOXES_ALONE
+from exact01.engines.policy import MAX_NARROW_WIDTH
 from exact01.pipeline.question import Question
 from exact01.pipeline.settings import Settings
 
@@ -76,7 +76,7 @@ def likely_parts(question: Question, settings: Settings) -> dict[str, str]:
     if question.model.integer_weights is not None:
         parts["exact01.search.whole_weights"] = "whole-weights"
     suffix = "-certificates" if settings.certificate else ""
-    is_narrow = question.model.is_plain and len(question.dataset.feature_names) < MAX_WIDTH_FOR_BOXES_ALONE
+    is_narrow = question.model.is_plain and len(question.dataset.feature_names) < MAX_NARROW_WIDTH
     for engine in ("boxes", "conflicts", "pairs") if is_narrow else ("pairs", "boxes", "conflicts"):
         if settings.engine in ("auto", engine):
             # One kernel of pairs serves with and without a certificate.

@@ -15,7 +15,8 @@ from exact01.supervision.state import SearchState
 from exact01.supervision.supervisor import OUT_OF_REACH, Supervisor
 from tests.engines.conflicts.jobs import job_for, noisy_rows
 
-NARROW = noisy_rows(0, 400, 5, flipped=90)
+# With this intercept all rows get one scale, as those of a table do, and no column seems to have ties.
+NARROW = noisy_rows(0, 400, 5, flipped=90) * [64, 1, 1, 1, 1]
 WIDE = noisy_rows(0, 150, 16, flipped=6)
 
 

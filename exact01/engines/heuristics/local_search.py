@@ -110,9 +110,11 @@ class LocalSearch:
 
         hard = job.bounds.problem.hard
         soft_weights = np.sort(self.weights if hard.all() else self.weights[~hard])
-        self._typical = float(soft_weights[len(soft_weights) // 2])
-        costs = np.minimum(self.weights, min(HARD_ROW_COST * soft_weights[-1], MAX_COST * self._typical))
-        self._rows = np.array([self.weights, costs]) / self._typical
+        self.typical_weight = float(soft_weights[len(soft_weights) // 2])
+        costs = np.minimum(
+            self.weights, min(HARD_ROW_COST * soft_weights[-1], MAX_COST * self.typical_weight)
+        )
+        self._rows = np.array([self.weights, costs]) / self.typical_weight
         self._centroid = Individual.at(costs @ self.whitened + 1e-9, self.whitened, self.weights)
         self.point, self.wrong = self._centroid.point, self._centroid.wrong
         self._is_guessing = True  # only the last of the first guesses is worth an exact recount
@@ -129,7 +131,7 @@ class LocalSearch:
         found, _ = self._descend(self._population, start)
         # On narrow rows an engine comes next, and may take thrice as long if it starts an error short.
         is_narrow = (width := len(self.point)) < policy.MIN_WIDTH_FOR_EARLY_LOCAL_SEARCH
-        if is_narrow and found and 0 < found.wrong <= job.bounds.upper + NEAR_MISS * self._typical:
+        if is_narrow and found and 0 < found.wrong <= job.bounds.upper + NEAR_MISS * self.typical_weight:
             walk = EdgeWalk(min(MAX_FIRST_MOVES, FIRST_MOVES * width**3), HEATS[1])
             self._pivot(found, self._population, random.gumbel(size=256), random, walk)
 
@@ -191,7 +193,7 @@ class LocalSearch:
         band = band[population.turns % stride :: stride].copy()
         rows, wrong_outside = reweighted(self._rows, start.scores, band, start.tilt, start.noise)
         # A sample's count says little about the whole.
-        goal = population.entry_level / self._typical - wrong_outside if stride == 1 else np.inf
+        goal = population.entry_level / self.typical_weight - wrong_outside if stride == 1 else np.inf
         point = (sharpness * start.point).astype(np.float32)
         best, wrong, work = sharpen(columns_of(self.whitened, band), rows, point, start.power, goal)
         work += TURN_WORK + 2 * count + len(band) * width

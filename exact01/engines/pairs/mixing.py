@@ -55,9 +55,9 @@ def _robust_fit(others: Floats, own: Floats) -> Floats:
     """Least squares, with ever less weight on the pairs that it misses. A sum may hold in most rows only."""
     roots = np.ones(len(own))
     for _ in range(REFITS):
-        fitted: Floats = np.linalg.lstsq(others * roots[:, None], own * roots, 1e-9)[0]
+        fitted = np.linalg.lstsq(others * roots[:, None], own * roots, 1e-9)[0]
         roots = 1 / np.sqrt(np.abs(own - others @ fitted) + 0.1)
-    return fitted
+    return fitted.astype(float)
 
 
 def _combinations(differences: Floats, column: int, dependent: Ints) -> Ints:

@@ -106,6 +106,23 @@ def test_auto_gives_a_mixed_table_to_pairs():
     assert (result.status, result.engine) == ("optimal", "pairs")
 
 
+@pytest.mark.parametrize("rows, engine", [(20, "boxes"), (600, "pairs")])
+def test_auto_gives_a_narrow_mixed_table_to_pairs_if_many_rows_are_wrong(rows, engine):
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.normal(size=rows), rng.poisson(2, rows), rng.integers(2, size=rows)])
+    assert exact01.solve(X, rng.integers(2, size=rows), threads=1).engine == engine
+
+
+def test_a_stalled_search_soon_goes_over_to_another_frame(work_totals):
+    """On the cube, no cut is fine enough to part the sizes 1 and 10 from the other columns' effects."""
+    rng = np.random.default_rng(0)
+    sizes = rng.choice([1, 10, 20, 100, 500, 1000, 5000, 10000], 2000)
+    X = np.column_stack([rng.lognormal(size=2000), *rng.integers(21, size=(2, 2000)), sizes])
+    y = rng.random(2000) < np.where(sizes == 1, 0.45, 0.09)
+    assert exact01.solve(X, y, engine="pairs", threads=1).status == "optimal"
+    assert work_totals[-1] < 1.5 * WORK_PER_SECOND
+
+
 def test_a_region_survives_json():
     values = [3, [[0, 1, -1, -64, []], [1, 0, 2, 0, [1, 0, -3]]]]
     assert json.loads(json.dumps(region_from(values, 3))) == values

@@ -28,6 +28,14 @@ def test_dummies_whose_reference_level_is_rare_get_another():
     assert any(column[0] != column[1] and len(set(column[1:])) == 1 for column in mixed.T)
 
 
+def test_shares_in_different_steps_that_add_up_in_most_rows_give_their_sum():
+    rng = np.random.default_rng(0)
+    first, second = 2 * rng.integers(100, size=(2, 400))
+    rest = (1000 - 5 * first - 5 * second) // 2 + rng.integers(-200, 1, 400) * (rng.random(400) < 0.15)
+    mix = tying_mix(np.column_stack([first, second, rest]).astype(float), Run())
+    assert is_invertible(mix) and [5, 5, 2] in abs(mix.T).tolist()
+
+
 def test_independent_columns_and_continuous_ones_stay_as_they_are():
     rng = np.random.default_rng(0)
     ages = rng.integers(1000, size=500)
