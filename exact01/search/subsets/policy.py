@@ -17,7 +17,7 @@ SURVIVORS_BEFORE_SECOND_SCREEN = 10  # a shorter search should not wait for its 
 MAX_SECOND_SCREEN_WORK = 50 * MILLISECOND  # a longer search repays an engine, which can be saved and shared
 # Where it follows them, cones get these shares of their least budget, and of what they may save.
 LEAST_CONES_SHARE = 0.1
-CONES_SHARE = 0.8
+CONES_SHARE = 0.6
 
 # Forecasts of the work that is left, as a multiple of the work so far: `subset_counts`.
 REVIEW_INTERVAL = 40 * MILLISECOND
