@@ -21,7 +21,7 @@ MAX_NARROW_ROWS_FOR_PAIRS_FIRST = 10_000
 TIE_RATE_OF_INDICATOR = 1 / 2
 TOTAL_TIE_RATE_FOR_PAIRS_FIRST = 0.8
 ROWS_FOR_TIE_RATES = 500
-MAX_ERRORS_FOR_CONFLICTS_FIRST = 30
+FEW_ERRORS = 30  # up to which the other engines are quick, whatever the ties
 
 # When the others join: `race`.
 HEAD_START = 20 * MILLISECOND

@@ -68,6 +68,16 @@ class Difficulty:
         return min(1.0, max(0.0, (log_vertices - reach) / policy.LOG_VERTICES_MARGIN))
 
 
+def _narrow_delays(rows: Floats, framing: int, few_are_wrong: bool) -> dict[str, int]:
+    """Boxes need no long set-up, but settle each tie in Python."""
+    is_tall = len(rows) > policy.MAX_NARROW_ROWS_FOR_PAIRS_FIRST
+    if few_are_wrong or is_tall or not has_many_ties(_tie_rates(rows)):
+        late = policy.LATE_START // policy.WIDTH_FACTOR + policy.LATE_FRAMINGS * framing
+        return {"boxes": 0, "conflicts": policy.HEAD_START, "pairs": late}
+    wait = policy.HEAD_START_OF_PAIRS
+    return {"pairs": 0, "boxes": wait // policy.WIDTH_FACTOR + framing, "conflicts": wait + framing}
+
+
 def _delays(job: Job, guide: LocalSearch) -> dict[str, int]:
     """For each engine that is to run, the work by the others after which it joins."""
     rows, width = job.bounds.problem.rows, job.conditioned.rows.width
@@ -80,13 +90,9 @@ def _delays(job: Job, guide: LocalSearch) -> dict[str, int]:
     if len(rows) > policy.MAX_ROWS_FOR_PAIRS or width > policy.MAX_WIDTH_FOR_PAIRS:
         return delays
     framing = policy.FRAME_WORK_PER_CELL * rows.floats.size
-    few_are_wrong = job.bounds.upper <= policy.MAX_ERRORS_FOR_CONFLICTS_FIRST * guide.typical_weight
+    few_are_wrong = job.bounds.upper <= policy.FEW_ERRORS * guide.typical_weight
     if width <= policy.MAX_NARROW_WIDTH:
-        is_short = len(rows) <= policy.MAX_NARROW_ROWS_FOR_PAIRS_FIRST
-        if is_short and not few_are_wrong and has_many_ties(_tie_rates(rows.floats)):
-            wait = policy.HEAD_START_OF_PAIRS
-            return {"pairs": 0, "boxes": wait // policy.WIDTH_FACTOR + framing, "conflicts": wait + framing}
-        return delays | {"pairs": policy.LATE_START // policy.WIDTH_FACTOR + policy.LATE_FRAMINGS * framing}
+        return _narrow_delays(rows.floats, framing, few_are_wrong)
     late = policy.LATE_START + policy.LATE_FRAMINGS * framing
     if width > policy.MAX_WIDTH_FOR_BOXES:
         return delays | {"pairs": late * policy.WIDTH_FACTOR}

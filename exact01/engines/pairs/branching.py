@@ -44,6 +44,7 @@ from exact01.engines.pairs.splits import cut_of, is_oblique_possible
 
 # An axis is tried only with this share of the best one's merit.
 LEAST_MERIT = 0.2
+LEAST_LEAD = 5e-5  # of a usual score: what a sink that ties with a sampled source is taken to lead by
 WIDTH_POWER = 0.3  # of an axis's width, in the sample's vote for it
 VOTE_GAIN = 0.35  # how many rows of gain one vote is worth
 GAIN_RATE = 1.5  # what is left to prove in a half falls by the factor e when it gains the gap over this
@@ -197,7 +198,7 @@ def rank_axes(state: Any, points: PointSet, graph: Graph, ballots: Floats, merit
     size = min(count, SAMPLED_SOURCES)
     for turn in range(size):
         source = int64(sample[(2 * turn + 1) * count // (2 * size)])
-        sink, ratio = _nearest_miss(state, graph, source, 5e-5 * ONE * points.box[TYPICAL, 0])
+        sink, ratio = _nearest_miss(state, graph, source, LEAST_LEAD * ONE * points.box[TYPICAL, 0])
         ballots[turn, KIND], ballots[turn, VOTE] = 0, min(ratio, 1.0)
         if sink >= 0:
             _fill_ballot(points, graph.vertices[source] >> 1, graph.vertices[sink] >> 1, ballots[turn])

@@ -19,6 +19,7 @@ MIN_ODDS = 0.25  # after a step. Continuous columns tie by chance, and are bette
 MAX_FACTOR = 1 << 12
 MAX_DENOMINATOR = 10
 REFITS = 4
+LEAST_MISS = 0.1  # of a step, so that no pair weighs without limit
 
 
 def tying_mix(steps: Floats, run: Run) -> Ints:
@@ -56,7 +57,7 @@ def _robust_fit(others: Floats, own: Floats) -> Floats:
     roots = np.ones(len(own))
     for _ in range(REFITS):
         fitted = np.linalg.lstsq(others * roots[:, None], own * roots, 1e-9)[0]
-        roots = 1 / np.sqrt(np.abs(own - others @ fitted) + 0.1)
+        roots = 1 / np.sqrt(np.abs(own - others @ fitted) + LEAST_MISS)
     return fitted.astype(float)
 
 

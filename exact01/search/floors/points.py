@@ -45,7 +45,7 @@ class PointCosts:
             self.units = limbs.gcd(positive) or 1, limbs.gcd(negative) or 1
         # The two tables with a line for each limb of each total, in whole weights. Sums go through `joined`.
         self.in_limbs = costs.reshape(2, -1, len(merged))
-        self.most_x, self.most_y = self.joined(self.in_limbs.sum(axis=(0, 2))[:, None]).ravel().tolist()
+        self.most_x, self.most_y = self.joined(self.in_limbs.sum(axis=(0, 2))).ravel().tolist()
         largest = self.most_x + self.most_y
         self._cost_type = np.int64 if largest < MAX_INT64_SUM else object
         self.outcome_type = np.int64 if largest < MAX_SMALL_TOTAL else object
@@ -58,14 +58,17 @@ class PointCosts:
     def if_positive(self) -> Array:
         return self.joined(self.in_limbs[1]).astype(self._cost_type, copy=False)
 
+    def _by_limb(self, sums: Array) -> Array:
+        return sums.reshape(len(self._limbs.shifts), 2, -1)
+
     def joined(self, sums: Array) -> Array:
         """The x and y of each column of sums of `in_limbs`."""
-        totals = self._limbs.joined(sums.reshape(-1, 2, sums.shape[1]))
+        totals = self._limbs.joined(self._by_limb(sums))
         return totals if self.units == (1, 1) else totals // np.array(self.units, totals.dtype)[:, None]
 
     def rough(self, sums: Array) -> Array:
         """About in proportion to `joined`, and quicker. It only guides."""
-        return self._limbs.rough(sums.reshape(-1, 2, sums.shape[1]))
+        return self._limbs.rough(self._by_limb(sums))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -81,7 +84,7 @@ class PointCosts:
     def outcome(self, signs: Array) -> Array:
         """Its x and y, as a column."""
         if_negative, if_positive = self.in_limbs
-        return self.joined((if_negative @ (signs <= 0) + if_positive @ (signs >= 0))[:, None])
+        return self.joined(if_negative @ (signs <= 0) + if_positive @ (signs >= 0))
 
     def zero_on(self, columns: Sequence[int]) -> Bools:
         """The points that score zero under every direction on these columns."""

@@ -95,6 +95,14 @@ def test_the_best_of_thousands_of_thresholds_is_taken_with_long_weights(limit):
     assert pool.best_loss == min((missed + cleared[-1] - cleared)[is_allowed])
 
 
+def test_scores_that_overflow_on_both_sides_offer_no_threshold():
+    X, space = [[1.7e308, 1.7e308], [-1.7e308, -1.7e308], [0, 1]], WeightSpace.free(2, True)
+    pool = SolutionPool(PointCosts(dataset_from_arrays(X, [1, 0, 1]), True), space)
+    assert not len(pool.sweep((7, 6, 1)).cuts)
+    pool.offer((7, 6, 1), SubsetFamily(space))
+    assert (pool.x[0], pool.y[0]) == (0, 0)
+
+
 def test_one_feature_takes_memory_in_proportion_to_its_rows():
     sample = gaussian(20_000, 1, decimals=None)
     exact01.roc(sample.X[:50], sample.y[:50])
