@@ -13,7 +13,6 @@ from exact01.engines.blocks.bound import BlockBound
 from exact01.engines.heuristics.local_search import LocalSearch
 from exact01.engines.job import Job
 from exact01.engines.protocol import Engine, engine_class
-from exact01.problem.bounds import Bounds
 from exact01.runtime.tasks import Task
 
 NARROW = policy.MAX_WIDTH_FOR_BOXES_FIRST
@@ -39,7 +38,7 @@ def first_engine(name: str, width: int) -> str:
 def _tie_rates(rows: Floats) -> list[float]:
     """Of each column that varies, judged on some of the rows without the signs of their labels."""
     columns = np.abs(rows[:: -(-len(rows) // policy.ROWS_FOR_TIE_RATES)]).T
-    return [rate for column in columns if (rate := float(tie_measures(column)[0])) < 1]
+    return [rate for rate in tie_measures(columns)[0].tolist() if rate < 1]
 
 
 def has_many_ties(rates: Sequence[float]) -> bool:
@@ -54,10 +53,9 @@ class Difficulty:
     With d columns, about C(k + d, d) vertices have at most k errors. A column with ties counts for less.
     """
 
-    def __init__(self, bounds: Bounds) -> None:
-        self._bounds = bounds
-        self._columns = sum(1 - rate for rate in _tie_rates(bounds.problem.rows.floats))
-        self._typical_weight = float(np.median(bounds.problem.weights))
+    def __init__(self, guide: LocalSearch) -> None:
+        self._bounds, self._typical_weight = guide.job.bounds, guide.typical_weight
+        self._columns = sum(1 - rate for rate in _tie_rates(self._bounds.problem.rows.floats))
 
     def remoteness(self, work: int) -> float:
         """From 0 if a proof may well end after some more of this `work`, to 1 if it surely will not."""
@@ -164,7 +162,7 @@ class Portfolio:
 
     def _judge_blocks(self, blocks: BlockBound, work: int) -> None:
         """They take a part of what the leading engine spends on its bound, so a near proof loses little."""
-        self._difficulty = self._difficulty or Difficulty(blocks.job.bounds)
+        self._difficulty = self._difficulty or Difficulty(self.engines[0].guide)
         leader = self.engines[self._shares.index(max(self._shares))]
         least_share, most_share = 0.0, policy.MAX_BOUND_SHARE
         if not leader.has_whole_sample:

@@ -56,7 +56,7 @@ def _try_widest_margin(job: Job, guide: LocalSearch) -> None:
         job.bounds.offer(job.conditioned.from_whitened(separator))
 
 
-def _opening_work(job: Job) -> float:
+def _opening_work(job: Job, guide: LocalSearch) -> float:
     """For how long the local search goes first: longer on a tall table, or if a proof is far off."""
     rows = job.conditioned.rows
     if job.bounds.best is None:
@@ -67,7 +67,7 @@ def _opening_work(job: Job) -> float:
     least = policy.OPENING_WORK_PER_ROW * len(rows) if is_tall else 0
     if rows.width <= policy.MAX_NARROW_WIDTH:
         return least
-    remoteness = Difficulty(job.bounds).remoteness(0)
+    remoteness = Difficulty(guide).remoteness(0)
     return max(least, policy.OPENING_WORK * min(1, remoteness / policy.REMOTENESS_FOR_OPENING))
 
 
@@ -126,7 +126,7 @@ def plan_search(bounds: Bounds, options: EngineOptions, run: Run, proof_log: Pro
         return None
     run.step()
     portfolio = Portfolio(choose_members(job, guide), BlockBound.if_useful(job))
-    opening = _opening_work(job)
+    opening = _opening_work(job, guide)
 
     def tasks_for(thread: int) -> list[Task]:
         return [*portfolio.tasks(thread), _local_task(guide, portfolio, thread, opening)]

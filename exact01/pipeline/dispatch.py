@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from exact01.base.compiling import off_the_clock
 from exact01.base.criterion import ObjectiveValue, Reward
@@ -23,11 +22,6 @@ from exact01.pipeline.settings import Settings
 
 DEFAULTS = Settings()
 SHARE_BEFORE_FOLDS = 0.5  # of a time limit
-# A collection takes a tenth of a second, which only a search this long and this large is worth.
-LONG_SECONDS = 0.4
-LARGE_CELLS = 20_000
-
-Found = TypeVar("Found", Result[Any], RocFrontier)
 
 
 def solve_question(
@@ -41,12 +35,6 @@ def solve_question(
     """
     question = _with_class_resolved(question)
     check_question(question, settings)
-    return _with_memory_freed(_solve(question, settings, before_certificate), question)
-
-
-def _solve(
-    question: Question, settings: Settings, before_certificate: Callable[[Result[Any]], None]
-) -> Result[Any]:
     add_risk_bound, dataset = _risk_bound(question), question.dataset
     splits = Splits(folds=question.goal.folds, repeats=question.goal.repeats)
     splits.of(dataset, settings.seed)  # to refuse an impossible split before the work
@@ -83,16 +71,7 @@ def roc_of(question: Question, settings: Settings = DEFAULTS) -> RocFrontier:
 
     with settings.start_run() as run, compiling_ahead(question, settings, run.threads), ExitStack() as files:
         run.warnings += question.dataset.warnings
-        frontier = trace_frontier(question, settings, run, files)
-    del run  # it refers to the search
-    return _with_memory_freed(frontier, question)
-
-
-def _with_memory_freed(found: Found, question: Question) -> Found:
-    """The parts of a search refer to each other, and Python collects cycles by count, not by size."""
-    if found.seconds >= LONG_SECONDS and question.dataset.features.floats.size >= LARGE_CELLS:
-        gc.collect()
-    return found
+        return trace_frontier(question, settings, run, files)
 
 
 def _with_class_resolved(question: Question) -> Question:

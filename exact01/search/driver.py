@@ -50,4 +50,6 @@ def drive(
     if fallback and not fits_early and not search.is_finished:
         for direction in logistic_direction(dataset, space, run.overtime(LATE_FIT_MOMENTS)):
             search.offer(direction)
+    # The run must let go of the search, or the two would keep each other's memory.
+    run.show_bounds(*search.bounds())
     return search

@@ -68,6 +68,7 @@ class Supervisor:
                 yield
             if checkpoint and self._save() and not search.is_finished:
                 self._tell(f"saved {checkpoint}")
+        self._watched = None
 
     def _tell(self, news: str) -> None:
         share = self._run.share_done()
@@ -96,6 +97,16 @@ class Supervisor:
         self, plan: Plan, state: SearchState, recipe: SearchRecipe, until: Callable[[], bool]
     ) -> None:
         """Until the job's bounds meet, its run is over, or `until()`, which is asked after each step."""
+        try:
+            self._run_plan(plan, state, recipe, until)
+        finally:
+            # The run must let go of the engines, or they would keep each other's memory.
+            share = None if plan.job.bounds.closed else plan.job.run.share_done()
+            plan.job.run.share_done = lambda: share
+
+    def _run_plan(
+        self, plan: Plan, state: SearchState, recipe: SearchRecipe, until: Callable[[], bool]
+    ) -> None:
         job, portfolio, tasks_for = plan
         bounds, run, checkpoint, cluster = job.bounds, job.run, self._checkpoint, self._cluster
         with checkpoint.refusing() if checkpoint else nullcontext():

@@ -4,6 +4,7 @@ import gc
 import itertools
 import json
 import warnings
+from contextlib import chdir
 from fractions import Fraction
 
 import numpy as np
@@ -13,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 import exact01
 from exact01.cli.main import main
 from exact01.data.generators import gaussian
-from exact01.problem.bounds import Bounds
+from exact01.exact.rows import Rows
 from tests.search.floors import oracle
 from tests.search.floors.cases import cases
 from tests.supervision.long_runs import noisy, write_csv
@@ -168,12 +169,39 @@ def test_a_rule_that_ignores_the_rare_class_says_so(positive, option):
     assert not exact01.solve(x, labels, class_weight="balanced").warnings
 
 
-def test_a_large_search_leaves_nothing_behind():
-    X, y = gaussian(5_000, 10)
-    exact01.solve(X, y, time_limit=0.4)
-    assert not [
-        held for held in gc.get_objects() if type(held) is Bounds and len(held.problem.rows) == len(y)
-    ]
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        *({"engine": name} for name in ("conflicts", "pairs")),
+        {"time_limit": 0.02, "threads": 2},
+        {"max_features": 2, "alternatives": 2},
+        {"integer_weights": 2},
+        {"feature_cost": 2},
+        {"min_recall": 0.9},
+        {"multiclass": True, "time_limit": 0.2},
+        {"checkpoint": "run.checkpoint", "time_limit": 0.02},
+        {"sample_weight": np.linspace(0.1, 1, 150) ** 9},
+    ],
+    ids=" ".join,
+)
+def test_a_search_frees_its_rows_without_the_garbage_collector(options, tmp_path):
+    """Python collects cycles by count and not by size, so a loop of large solves would pile them up."""
+
+    def rows_alive():
+        return sum(type(held) is Rows for held in gc.get_objects())
+
+    X, y = gaussian(150, 4)
+    with chdir(tmp_path):
+        exact01.solve(X, y, **options)  # a first call keeps the frames that loaded a kernel
+        gc.collect()
+        gc.disable()
+        try:
+            before = rows_alive()
+            exact01.solve(X, y, **options)
+            assert rows_alive() == before
+        finally:
+            gc.enable()
 
 
 def test_a_floor_lowers_the_size_that_looks_provable():

@@ -61,7 +61,15 @@ def group_sums(groups: Ints, values: Array, count: int) -> Array:
     return sums
 
 
-def tie_measures(column: Array) -> Floats:
-    """The chance that two rows agree on a column, and the share of its commonest value."""
-    shares = np.unique(column, return_counts=True)[1] / len(column)
-    return np.array([shares @ shares, shares.max()])
+def tie_measures(values: Array) -> Floats:
+    """Along the last axis: the chance that two values agree, and the share of the commonest one.
+
+    >>> tie_measures(np.array([[5, 7, 5, 5], [1, 2, 3, 4]])).tolist()
+    [[0.625, 0.25], [0.75, 0.25]]
+    """
+    ordered, count = np.sort(values), values.shape[-1]
+    places = np.arange(1, count)
+    run_starts = np.maximum.accumulate(places * (ordered[..., 1:] != ordered[..., :-1]), axis=-1)
+    equals_before = places - run_starts
+    equal_pairs, commonest = count + 2 * equals_before.sum(axis=-1), 1 + equals_before.max(axis=-1, initial=0)
+    return np.array([equal_pairs / count**2, commonest / count])

@@ -20,6 +20,23 @@ from exact01.runtime.tasks import Task
 LEAST_GROWTH = 0.3
 
 
+class _Walkers:
+    """Makes walkers that blame the rows near a good direction's boundary. Their table is built late."""
+
+    def __init__(self, job: Job, guide: LocalSearch) -> None:
+        self._job, self._guide = job, guide
+
+    @cached_property
+    def _table(self) -> ConflictTable:
+        return make_table(self._job.conditioned, self._job.bounds.problem.weights, self._job.run)
+
+    def __call__(self, point: Floats | None = None) -> ConflictWalker:
+        scores = self._job.conditioned.whitened @ (self._guide.point if point is None else point)
+        ranks = np.argsort(np.argsort(scores)) / len(scores)
+        self._job.run.report()
+        return ConflictWalker(self._job, self._table, blame=(np.exp(-5 * ranks) + (scores <= 0)) / 2)
+
+
 class ConflictsEngine(BranchAndBound[Subtree]):
     """Packs conflicts once for a first bound, and starts its searches from there. It is cheap to build."""
 
@@ -27,20 +44,10 @@ class ConflictsEngine(BranchAndBound[Subtree]):
 
     def __init__(self, job: Job, guide: LocalSearch) -> None:
         super().__init__(job, guide)
-        self._packed = False
+        self._packed, self._walker = False, _Walkers(job, guide)
         typical = max(1, int(job.bounds.problem.weights.min()))
         self.begin([Subtree()], self._walker, typical)
         self.least_slope = LEAST_GROWTH / float(guide.weights.mean())
-
-    @cached_property
-    def _table(self) -> ConflictTable:
-        return make_table(self.job.conditioned, self.job.bounds.problem.weights, self.job.run)
-
-    def _walker(self, point: Floats | None = None) -> ConflictWalker:
-        scores = self.job.conditioned.whitened @ (self.guide.point if point is None else point)
-        ranks = np.argsort(np.argsort(scores)) / len(scores)
-        self.job.run.report()
-        return ConflictWalker(self.job, self._table, blame=(np.exp(-5 * ranks) + (scores <= 0)) / 2)
 
     def plan_of(self, search: ThresholdSearch[Subtree]) -> Any:
         """Subtrees mean the same everywhere. A good direction only guides the search."""

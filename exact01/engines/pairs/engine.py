@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import threading
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
@@ -73,21 +73,22 @@ class PairsEngine(BranchAndBound[Region]):
         self._has_whole_sample = False
         self._review_work = 0
         self._sample_size = LEAST_SAMPLE_SIZE
-        self._random = np.random.default_rng([job.run.seed, 2])
-        walkers = _Walkers(job, lambda: self._profile.frame(self._profile.usual_shapes()[0]))
+        # The walkers must not refer to the engine: a cycle would keep its memory after the search.
+        self._profile = profile = cache(lambda: ColumnProfile(job))
+        walkers = _Walkers(job, lambda: profile().frame(profile().usual_shapes()[0]))
         roots = [Region(face) for face in range(2 * job.conditioned.rows.width - 2)]
         self.begin(roots, walkers, max(1, job.bounds.upper // 4))
 
     @cached_property
-    def _profile(self) -> ColumnProfile:
-        return ColumnProfile(self.job)
+    def _random(self) -> np.random.Generator:
+        return np.random.default_rng([self.job.run.seed, 2])
 
     def plan_of(self, search: ThresholdSearch[Region]) -> Any:
         return cast(_Walkers, search.searcher).frame.plan()
 
     def searcher_for(self, plan: Any) -> _Walkers:
         walkers = _Walkers(self.job, lambda: frame)
-        walkers.built = frame = SlopeFrame.from_plan(self._profile.rows, plan, self.job.run)
+        walkers.built = frame = SlopeFrame.from_plan(self._profile().rows, plan, self.job.run)
         return walkers
 
     def unit_from(self, values: Any) -> Region:
@@ -140,7 +141,7 @@ class PairsEngine(BranchAndBound[Region]):
 
     def _try(self, shape: Shape, allowed: float) -> Steps[bool]:
         """Go over to a frame that wins twice, as the best of many samples is mostly a lucky one."""
-        walkers = _Walkers(self.job, lambda: self._profile.frame(shape))
+        walkers = _Walkers(self.job, partial(self._profile().frame, shape))
         works: list[float] = []
         yield FRAME_WORK * walkers.frame.points.exact.size
         while len(works) < 2:
@@ -159,7 +160,7 @@ class PairsEngine(BranchAndBound[Region]):
     def _review(self) -> Iterator[int]:
         while self.main.work < FIRST_REVIEW:
             yield 0
-        shape, *rivals = self._profile.usual_shapes()
+        shape, *rivals = self._profile().usual_shapes()
         tried: set[Shape] = set()
         upper = self.job.bounds.upper  # at the last survey
         due = 0  # the work of the reviews at which to survey again
@@ -177,7 +178,7 @@ class PairsEngine(BranchAndBound[Region]):
                 allowed = max(FIRST_ALLOWANCE, sample.cost * (3 if sample.is_complete else 1))
                 due, tried = 2 * self._review_work + 3 * sample.cost, {shape}
             elif (
-                rival := rivals.pop(0) if rivals else self._profile.neighbour(shape, self._random)
+                rival := rivals.pop(0) if rivals else self._profile().neighbour(shape, self._random)
             ) in tried:
                 self._review_work += due // 50  # so that it waits for more work once all are tried
             else:

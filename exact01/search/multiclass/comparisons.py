@@ -2,16 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 
 import numpy as np
 
-from exact01.base.arrays import Array, BigInts, Bools, Floats, Ints
+from exact01.base.arrays import Array, Bools, Floats, Ints
 from exact01.base.numbers.signs import scaled_floats
 from exact01.base.run import Run
 from exact01.exact.rows import Direction, Rows, direction_of
 from exact01.problem.polish import polish
+
+
+def _difference_rows(points: Rows, codes: Ints, rivals: Ints) -> Rows:
+    others = rivals.shape[1]
+
+    def differences(chosen: Ints, cells_of: Callable[[Ints], Array]) -> Array:
+        owners, places = chosen // others, np.arange(len(chosen))
+        cells = cells_of(owners)
+        blocks = np.zeros((len(chosen), others + 1, points.width), cells.dtype)
+        blocks[places, codes[owners]] = cells
+        blocks[places, rivals.ravel()[chosen]] = -cells
+        return blocks[:, 1:].reshape(len(chosen), others * points.width)
+
+    floats = differences(np.arange(rivals.size), points.floats.__getitem__)
+    return Rows(floats, lambda chosen: differences(chosen, points.integers))
 
 
 class Comparisons:
@@ -26,9 +41,7 @@ class Comparisons:
         self.count = count
         others = np.array([[other for other in range(count) if other != own] for own in range(count)])
         self.rivals = others[codes]
-        everything = np.arange(self.rivals.size)
-        floats = self._difference_rows(everything, points.floats[self.owners(everything)])
-        self.rows = Rows(floats, self._integers)
+        self.rows = _difference_rows(points, codes, self.rivals)
 
     def owners(self, comparisons: Ints) -> Ints:
         return comparisons // (self.count - 1)
@@ -36,16 +49,6 @@ class Comparisons:
     def of_points(self, chosen: Bools) -> Ints:
         """The comparisons of the chosen points."""
         return np.flatnonzero(np.repeat(chosen, self.count - 1))
-
-    def _integers(self, chosen: Ints) -> BigInts:
-        return self._difference_rows(chosen, self.points.integers(self.owners(chosen)))
-
-    def _difference_rows(self, chosen: Ints, cells: Array) -> Array:
-        blocks = np.zeros((len(chosen), self.count, self.points.width), cells.dtype)
-        places = np.arange(len(chosen))
-        blocks[places, self.codes[self.owners(chosen)]] = cells
-        blocks[places, self.rivals.ravel()[chosen]] = -cells
-        return blocks[:, 1:].reshape(len(chosen), (self.count - 1) * self.points.width)
 
     def wrong(self, direction: Sequence[int]) -> Bools:
         return self.rows.signs(direction).reshape(self.rivals.shape).min(axis=1) <= 0

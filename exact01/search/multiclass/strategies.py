@@ -89,6 +89,7 @@ def solve_argmax(data: Dataset, intercept: bool, options: EngineOptions, run: Ru
     run.current_bounds = lambda: (forced + search.upper * unit, lower())
     with run.stoppable():
         search.solve()
+    run.show_bounds(*run.current_bounds())  # to let go of the search
     terms = comparisons.polished(search.best, run.overtime())
     classifier = _classifier(data, terms if intercept else [(*row, Fraction(0)) for row in terms])
     return Answer(classifier, lower(), "argmax", "stopped" if run.reached else "proved")

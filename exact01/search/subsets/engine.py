@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from exact01.base.dataset import Dataset
 from exact01.base.run import Run
-from exact01.engines.branch_and_bound import BranchAndBound, ThresholdSearch
+from exact01.engines.branch_and_bound import BranchAndBound, Searcher, ThresholdSearch
 from exact01.engines.job import Job
 from exact01.engines.options import EngineOptions
 from exact01.models.space import WeightSpace
@@ -55,9 +55,17 @@ class SizeJob(Job):
         return hashlib.sha256(repr([self.numbering.fixed, self.numbering.free]).encode()).hexdigest()
 
 
+@dataclass(eq=False)
+class Survivors:
+    """What the searchers of one size share about the subsets that the first screen has left open."""
+
+    count: int = 0
+    running_solvers: dict[RealWeightSolver, int] = field(default_factory=dict)  # each with its thread
+
+
 class SubsetSearcher:
-    def __init__(self, engine: SubsetEngine) -> None:
-        self._engine, self._job, self._selection = engine, engine.job, engine.selection
+    def __init__(self, job: SizeJob, selection: Selection, survivors: Survivors) -> None:
+        self._job, self._selection, self._survivors = job, selection, survivors
         self._start = self._stop = 0
         self._solver: SubsetSolver | None = None  # of the subset before `_start`
         self._taken_up: SubsetRange | None = None  # until it has a solver
@@ -70,7 +78,7 @@ class SubsetSearcher:
 
     @property
     def _screens_twice(self) -> bool:
-        return self._may_screen_twice and self._engine.survivors >= policy.SURVIVORS_BEFORE_SECOND_SCREEN
+        return self._may_screen_twice and self._survivors.count >= policy.SURVIVORS_BEFORE_SECOND_SCREEN
 
     @cached_property
     def _screener(self) -> Screener:
@@ -78,7 +86,7 @@ class SubsetSearcher:
         return Screener(self._selection, size, whole_size=True, recording=recording)
 
     def new_record(self) -> Record:
-        return Record(self._engine.roots)
+        return Record([SubsetRange(0, self._job.numbering.count)])
 
     def search(
         self, unit: SubsetRange, cap: int, on_pause: Callable[[], None], record: Record | None
@@ -89,7 +97,7 @@ class SubsetSearcher:
             yield from self._settle(cap, on_pause, record, unit.saved)
         while self._start < self._stop:
             start, bounds, budget = self._start, self._job.bounds, self._budget.work(self._screens_twice)
-            screened = self._screener.screen(self._engine.numbering, start, self._stop, bounds, cap, budget)
+            screened = self._screener.screen(self._job.numbering, start, self._stop, bounds, cap, budget)
             if record and self._job.proof_log and screened.refuted:
                 log_cones(self._job.proof_log, record, start, screened.refuted, self._screener.take_proof())
             self._start += screened.refuted
@@ -109,8 +117,8 @@ class SubsetSearcher:
         self, cap: int, on_pause: Callable[[], None], record: Record | None
     ) -> Iterator[int]:
         """By the second screen if that can refute it, and else by a solver."""
-        columns = self._selection.space.columns_of(self._engine.numbering.features(self._start))
-        self._engine.survivors += 1
+        columns = self._selection.space.columns_of(self._job.numbering.features(self._start))
+        self._survivors.count += 1
         if self._screens_twice:
             screen, survivor = self._selection.second_screen, self._screener.survivor(columns)
             if (yield from screen.refute(survivor, lambda: min(cap, self._job.bounds.upper))):
@@ -122,7 +130,7 @@ class SubsetSearcher:
         self, cap: int, on_pause: Callable[[], None], record: Record | None, saved: Saved | None
     ) -> Iterator[int]:
         number, job, selection = self._start, self._job, self._selection
-        columns = selection.space.columns_of(self._engine.numbering.features(number))
+        columns = selection.space.columns_of(self._job.numbering.features(number))
         if selection.space.ranges is None:
             solver = RealWeightSolver(selection, columns, job.bounds, cap, job.run, job.proof_log, saved)
             self._start, self._solver, self._taken_up = number + 1, solver, None
@@ -146,14 +154,14 @@ class SubsetSearcher:
         self, solver: RealWeightSolver, on_pause: Callable[[], None], earlier: int
     ) -> Iterator[int]:
         time_slice = min(MAX_TIME_SLICE, max(MIN_TIME_SLICE, earlier))
-        self._engine.running_solvers[solver] = threading.get_ident()
+        self._survivors.running_solvers[solver] = threading.get_ident()
         try:
             for work in solver.steps():
                 if solver.work > time_slice:
                     on_pause()
                 yield work
         finally:
-            del self._engine.running_solvers[solver]
+            del self._survivors.running_solvers[solver]
 
     def remaining(self, seal: bool = True) -> list[SubsetRange]:
         start, stop, solver = self._start, self._stop, self._solver
@@ -183,10 +191,10 @@ class SubsetEngine(BranchAndBound[SubsetRange]):
     def __init__(self, job: SizeJob, selection: Selection) -> None:
         self.job, self.selection, self.name = job, selection, f"subsets of {job.bounds.size}"  # type: ignore[misc]
         self.numbering = job.numbering
-        self.running_solvers: dict[RealWeightSolver, int] = {}  # each with the thread that searches it
-        self.survivors = 0  # how many subsets the first screen has left open
+        self._survivors = Survivors()
         self.is_seeded = False  # whether swaps have given it a cutoff that is worth searching below
-        self.begin([SubsetRange(0, self.numbering.count)], partial(SubsetSearcher, self), rise=1)
+        searcher = partial(SubsetSearcher, job, selection, self._survivors)
+        self.begin([SubsetRange(0, self.numbering.count)], searcher, rise=1)
 
     def seeded(self) -> None:
         """Low thresholds cost nearly as much as middling ones, so the first is half way up."""
@@ -210,9 +218,8 @@ class SubsetEngine(BranchAndBound[SubsetRange]):
 
     def solver_to_help(self) -> RealWeightSolver | None:
         """A long search by another thread, once there are no subsets left to take."""
-        others = [
-            own for own, thread in list(self.running_solvers.items()) if thread != threading.get_ident()
-        ]
+        running = list(self._survivors.running_solvers.items())
+        others = [own for own, thread in running if thread != threading.get_ident()]
         worthy = (own for own in others if own.work > 10 * SOLO_WORK and own.is_main)
         return None if self.main.waiting else next(worthy, None)
 
@@ -234,8 +241,8 @@ class SubsetEngine(BranchAndBound[SubsetRange]):
     def plan_of(self, search: ThresholdSearch[SubsetRange]) -> None:
         """The numbering follows from the data and the model."""
 
-    def searcher_for(self, plan: Any) -> Callable[[], SubsetSearcher]:
-        return partial(SubsetSearcher, self)
+    def searcher_for(self, plan: Any) -> Callable[[], Searcher[SubsetRange]]:
+        return self.searcher
 
     def unit_from(self, values: Any) -> SubsetRange:
         start, stop, saved = values

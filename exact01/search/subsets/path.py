@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from weakref import WeakSet
 
 import numpy as np
 
@@ -29,9 +30,9 @@ class SizeBounds(Bounds):
         super().__init__(problem, gap)
         self.space, self.size, self._smaller = space, size, tuple(smaller)
         self.hint: Sequence[int] = ()  # the last direction offered, even if it missed the cutoff
-        self._larger: list[SizeBounds] = []
+        self._larger: WeakSet[SizeBounds] = WeakSet()  # a cycle would keep the rows after the search
         for other in smaller:
-            other._larger.append(self)
+            other._larger.add(self)
 
     @property
     def is_settled(self) -> bool:

@@ -138,7 +138,7 @@ def test_a_waiting_thread_gets_subsets_even_if_the_screen_refutes_none():
     path = new_path(selection.dataset, selection.space, [3], 1501, 0)
     (engine,) = size_engines(selection, path, Run(threads=1), None)
     searcher, pauses = engine.searcher(), []
-    for _ in searcher.search(engine.roots[0], 1501, lambda: pauses.append(engine.survivors), None):
-        if engine.survivors > 3:
+    for _ in searcher.search(engine.roots[0], 1501, lambda: pauses.append(engine._survivors.count), None):
+        if engine._survivors.count > 3:
             break
     assert {1, 2, 3} <= set(pauses)
