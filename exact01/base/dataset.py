@@ -104,7 +104,7 @@ class Dataset:
     def total_weight(self) -> int:
         return sum(self.class_totals)
 
-    @property
+    @cached_property
     def is_weighted(self) -> bool:
         return self.weights_given or self.weight_unit != 1 or bool((self.weights != 1).any())
 

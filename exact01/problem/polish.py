@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from exact01.base.arrays import Array, Floats
+from exact01.base.arrays import Array, Bools, Floats
 from exact01.base.numbers.signs import scaled_floats
 from exact01.base.numbers.thresholds import shortest_between
 from exact01.base.run import OVERTIME_SECONDS, OutOfTime, Run
@@ -20,7 +20,8 @@ Terms = tuple[Fraction, ...]
 # The sizes tried for the largest weight, in units of its column's leading digit.
 SIZES = np.unique(np.rint(np.concatenate([np.arange(1, 41), 40 * 1.1 ** np.arange(330)])))
 KEPT_MARGIN = 0.5  # the share of the widest margin that fewer digits must keep
-NEAR_ROWS = 256
+NEAR_ROWS = 256  # on a longer table, so many are tried before all
+SIZES_AT_ONCE, TRIES_AT_ONCE = 48, 3
 MAX_TRIES = 13
 CELLS_PER_SECOND = 10_000_000
 DOUBLE_DIGITS = 17
@@ -41,61 +42,72 @@ def off_every_point(points: Rows, direction: Direction, sides: Sequence[int] = (
     return direction, signs
 
 
+def _standardised(features: Floats, intercept: bool) -> tuple[Floats, Floats, Floats]:
+    """The columns at a root mean square of 1, or else zero, and the centre and spread that each had."""
+    features = np.asfortranarray(features)
+    centre = features.sum(axis=0) / len(features) if intercept else np.zeros(features.shape[1])
+    centred = features - centre
+    extent = np.abs(centred).max(axis=0)
+    varies = (features != features[0]).any(axis=0) if intercept else extent > 0
+    within_one = centred / np.where(varies, extent, np.inf)  # so that no square overflows
+    size = np.where(varies, np.sqrt((within_one**2).sum(axis=0) / len(features)), 1.0)
+    return within_one / size, centre, size * np.where(varies, extent, 1.0)
+
+
+def _gaps(rows: Floats, signs: Array, slopes: Floats) -> tuple[Floats, Floats]:
+    """For each line of `slopes`, the scores of the last negative and the first positive row."""
+    is_positive = signs > 0
+    negative, positive = (slopes @ rows.T.compress(side, axis=1) for side in (~is_positive, is_positive))
+    return negative.max(axis=1, initial=-np.inf), positive.min(axis=1, initial=np.inf)
+
+
+def _wide_roundings(
+    rows: Floats, signs: Array, widest: Floats, margins: Floats, mantissas: Floats, intercept: bool
+) -> Iterator[tuple[Floats, float, float]]:
+    """Whole multiples of `mantissas` with enough of the margin of the slopes `widest`, and their gaps."""
+    near = np.argpartition(margins, NEAR_ROWS)[:NEAR_ROWS] if len(signs) > 2 * NEAR_ROWS else None
+    proportions = widest / mantissas
+    proportions /= np.abs(proportions).max()
+    kept_margin = KEPT_MARGIN * margins.min() / np.sqrt(widest @ widest)
+
+    def are_wide(slopes: Floats, low: Floats, high: Floats) -> Bools:
+        margin = (high - low) / 2 if intercept else np.minimum(high, -low)
+        return margin >= np.maximum(kept_margin * np.sqrt((slopes**2).sum(axis=1)), 1e-300)
+
+    for first in range(0, len(SIZES), SIZES_AT_ONCE):
+        digits = np.rint(SIZES[first : first + SIZES_AT_ONCE, None] * proportions)
+        if near is not None:
+            slopes = digits * mantissas
+            digits = digits[are_wide(slopes, *_gaps(rows[near], signs[near], slopes))][:TRIES_AT_ONCE]
+        low, high = _gaps(rows, signs, slopes := digits * mantissas)
+        for place in are_wide(slopes, low, high).nonzero()[0][:TRIES_AT_ONCE]:
+            yield digits[place], float(low[place]), float(high[place])
+
+
 def _small_multiples(
     points: Rows, signs: Array, closeness: Floats, intercept: bool, run: Run
 ) -> Iterator[Terms]:
     """Roundings of the widest-margin classifier on standardised features, the coarsest first."""
-    features = np.asfortranarray(points.floats[:, : points.width - intercept])
-    centre = features.mean(axis=0) if intercept else np.zeros(features.shape[1])
-    centred = features - centre
-    extent = np.abs(centred).max(axis=0)
-    varies = features.max(axis=0) > features.min(axis=0) if intercept else extent > 0
-    extent[~varies] = np.inf
-    spread = np.where(varies, extent * np.sqrt(((centred / extent) ** 2).mean(axis=0)), 1.0)
-    standard = centred / np.where(varies, spread, np.inf)
-    cell = (np.column_stack([standard, np.ones(len(signs))]) if intercept else standard) * signs[:, None]
+    standard, centre, spread = _standardised(points.floats[:, : points.width - intercept], intercept)
+    cell = np.ones(points.floats.shape, order="F")
+    cell[:, : len(centre)] = standard
+    cell *= signs[:, None]
     widest = widest_margin(cell, closeness, run) if np.isfinite(cell).all() else None
     if widest is None:
         return
-    margins, slopes = cell @ widest, widest[: features.shape[1]]
-    near = np.argpartition(margins, NEAR_ROWS)[:NEAR_ROWS] if len(signs) > NEAR_ROWS else slice(None)
-
     exponents = np.floor(np.log10(spread))
-    mantissas = spread / 10.0**exponents
-    digits = np.rint(np.outer(SIZES, slopes / mantissas / np.abs(slopes / mantissas).max()))
-    effects = digits * mantissas
-    needed = KEPT_MARGIN * margins.min() / np.linalg.norm(slopes) * np.linalg.norm(effects, axis=1)
-
-    def gap(rows: Array | slice, tries: Array | slice) -> tuple[Floats, Floats]:
-        """The scores of the last negative and the first positive row."""
-        scores, above = effects[tries] @ standard[rows].T, signs[rows] > 0
-        return np.where(above, -np.inf, scores).max(axis=1), np.where(above, scores, np.inf).min(axis=1)
-
-    def is_wide(low: Floats, high: Floats, tries: Array | slice) -> Array:
-        return ((high - low) / 2 if intercept else np.minimum(high, -low)) >= np.maximum(
-            needed[tries], 1e-300
-        )
-
-    for first in range(0, len(SIZES), 48):
-        batch = slice(first, first + 48)
-        for size in first + np.flatnonzero(is_wide(*gap(near, batch), batch))[:3]:
-            low, high = gap(slice(None), np.array([size]))
-            if not is_wide(low, high, np.array([size]))[0]:
-                continue
-            used = exponents[digits[size] != 0]
-            shift = int(used.max()) if np.ptp(used) <= 6 else 0  # whole numbers, unless they would be long
-            scale = Fraction(10) ** shift
-            weights = [
-                int(k) * Fraction(10) ** (shift - int(e))
-                for k, e in zip(digits[size], exponents, strict=True)
-            ]
-            if not intercept:
-                yield tuple(weights)
-                continue
-            offset = sum(
-                weight * Fraction(mean) for weight, mean in zip(weights, centre.tolist(), strict=True)
-            )
-            yield (*weights, shortest_between(*(-Fraction(end[0]) * scale - offset for end in (high, low))))
+    mantissas, slopes = spread / 10.0**exponents, widest[: len(centre)]
+    for digits, low, high in _wide_roundings(standard, signs, slopes, cell @ widest, mantissas, intercept):
+        places = [(int(digit), int(exponent)) for digit, exponent in zip(digits, exponents, strict=True)]
+        used = [exponent for digit, exponent in places if digit]
+        shift = max(used) if max(used) - min(used) <= 6 else 0  # whole numbers, unless they would be long
+        weights = [digit * Fraction(10) ** (shift - exponent) for digit, exponent in places]
+        if not intercept:
+            yield tuple(weights)
+            continue
+        scale = Fraction(10) ** shift
+        offset = sum(weight * Fraction(mean) for weight, mean in zip(weights, centre.tolist(), strict=True))
+        yield (*weights, shortest_between(*(-Fraction(end) * scale - offset for end in (high, low))))
 
 
 def _rounded(direction: Sequence[int], intercept: bool, run: Run) -> Iterator[Terms]:

@@ -59,8 +59,8 @@ def exact_signs(
             scores, error = floats @ point, _product_error(largest, point)
         # One bound serves all rows, unless it is so large that some row's sum may have overflowed.
         error = error if error < 1e280 else np.array(np.inf)
-    signs = (scores > 0).view(np.int8) * np.int8(2) - np.int8(1)
-    unsure = (~(np.abs(scores) > error)).nonzero()[0]
+    signs = (scores > error).view(np.int8) - (scores < -error).view(np.int8)
+    unsure = (signs == 0).nonzero()[0]
     if len(unsure) > 16 and largest is not None:
         signs[unsure] = exact_signs(floats[unsure], lambda chosen: integers(unsure[chosen]), direction)
     elif len(unsure):

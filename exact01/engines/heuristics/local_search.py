@@ -6,12 +6,13 @@ rows. Pivots then find the best cell in it. A population that has stopped improv
 
 import threading
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from exact01.base.arrays import Array, Floats
+from exact01.base.arrays import Array, Floats, Ints
 from exact01.engines import policy
 from exact01.engines.heuristics.band import columns_of, reach_of, rows_within
 from exact01.engines.heuristics.edges import first_tableau, nearest_rows, walk_edges
@@ -81,8 +82,20 @@ class Start(NamedTuple):
 
 
 class EdgeWalk(NamedTuple):
-    moves: int
+    draws: Ints  # one for each move
+    noise: Floats
     heat: float
+
+
+@lru_cache(maxsize=1)
+def _first_randomness(seed: int) -> tuple[Floats, EdgeWalk]:
+    """The noise on the rows' costs and the walk of a first guess. They let another seed find another optimum.
+
+    A loop of small searches would spend much of each guess on drawing them again.
+    """
+    random = np.random.default_rng(seed)
+    cost_noise, walk_noise = random.uniform(-FIRST_NOISE, FIRST_NOISE, 256), random.gumbel(size=256)
+    return cost_noise, EdgeWalk(random.integers(2**62, size=MAX_FIRST_MOVES), walk_noise, HEATS[1])
 
 
 def _between(ends: tuple[float, float], random: Generator) -> float:
@@ -124,16 +137,13 @@ class LocalSearch:
 
     def _guess(self) -> None:
         job = self.job
-        # The noise lets another seed find another optimum.
-        random = np.random.default_rng(job.run.seed)
-        noise = random.uniform(-FIRST_NOISE, FIRST_NOISE, 256)
+        noise, walk = _first_randomness(job.run.seed)
         start = Start(self.point, self._centroid.scores, FRESH_SOFT_SHARE, FIRST_POWER, 0.0, noise)
         found, _ = self._descend(self._population, start)
         # On narrow rows an engine comes next, and may take thrice as long if it starts an error short.
         is_narrow = (width := len(self.point)) < policy.MIN_WIDTH_FOR_EARLY_LOCAL_SEARCH
         if is_narrow and found and 0 < found.wrong <= job.bounds.upper + NEAR_MISS * self.typical_weight:
-            walk = EdgeWalk(min(MAX_FIRST_MOVES, FIRST_MOVES * width**3), HEATS[1])
-            self._pivot(found, self._population, random.gumbel(size=256), random, walk)
+            self._pivot(found, self._population, walk._replace(draws=walk.draws[: FIRST_MOVES * width**3]))
 
     def _note(self, candidate: Individual) -> None:
         with self._lock:
@@ -201,16 +211,14 @@ class LocalSearch:
             return None, work
         return self._keep(best.astype(float), population), work + self.whitened.size // 4
 
-    def _pivot(
-        self, start: Individual, population: Population, noise: Floats, random: Generator, walk: EdgeWalk
-    ) -> int:
+    def _pivot(self, start: Individual, population: Population, walk: EdgeWalk) -> int:
         count, width = self.whitened.shape
         size = max(MIN_EDGE_ROWS, EDGE_ROWS_PER_COLUMN * width)
         near = nearest_rows(self.whitened, start.scores, start.point, size)[: 2 * size]
         cells = width * (len(near) + width)
-        draws = random.integers(2**62, size=min(walk.moves, 1 + MAX_EDGE_CELLS // cells))
+        draws = walk.draws[: 1 + MAX_EDGE_CELLS // cells]
         tableau = first_tableau(self.whitened[near], start.point, draws)
-        best, pivots = walk_edges(tableau, self._rows[0, near], draws, noise, walk.heat)
+        best, pivots = walk_edges(tableau, self._rows[0, near], draws, walk.noise, walk.heat)
         self._keep(best, population)
         walking = len(draws) * (len(near) + 100) + pivots * cells // 10
         return TURN_WORK + 2 * count + self.whitened.size // 4 + 4 * cells + walking
@@ -245,8 +253,9 @@ class LocalSearch:
             adoption_debt -= work
             edge_budget += EDGE_WORK_RATIO * work
             while edge_budget > 0 and population.members:
-                walk = EdgeWalk(MOVES_PER_COLUMN * len(self.point), _between(HEATS, random))
-                work = self._pivot(found or population.pick(random), population, gumbel_noise, random, walk)
+                heat, start = _between(HEATS, random), found or population.pick(random)
+                draws = random.integers(2**62, size=MOVES_PER_COLUMN * len(self.point))
+                work = self._pivot(start, population, EdgeWalk(draws, gumbel_noise, heat))
                 yield work
                 edge_budget -= work
                 found = None
