@@ -67,6 +67,7 @@ WORK_TO_DOUBT_A_PROOF = 5 * SECOND  # over so much work
 WORK_TO_TRUST_FORECASTS = 3 * SECOND  # until then, only the size of the problem earns the greatest share
 WIDE_GAP = 0.25  # of the errors; it earns a share of 1
 WORK_TO_NARROW_GAP = 3 * SECOND  # over so much work
+NARROWING_PART_OF_PROOF = 2 / 3  # that share stops growing at this part of a sampled proof's work
 MAX_TRUSTED_OVERRUN = 4  # a forecast is dropped once the search has taken this many times as much
 
 # The local search for classifiers, beside a share of 1 for an engine's main search: `benchmarks/wide.py`.
@@ -78,7 +79,7 @@ REPEATS_TO_HALVE_LOCAL_SHARE = 2  # populations that end at the best count
 LEAST_DOUBT = 0.1  # what is left of the share after many of those
 LOCAL_SHARE_OUT_OF_REACH = 2.5
 MIN_WIDTH_FOR_EARLY_LOCAL_SEARCH = 9
-LEAST_LOCAL_FACTOR = 0.15  # of the share, at first for narrower rows and later while a proof is near
+LEAST_LOCAL_FACTOR = 0.08  # of the share, at first for narrower rows and later while a proof is near
 
 # The opening of a run whose proof is far off, in which the classifier comes first: `benchmarks/wide.py`.
 OPENING_WORK = 400 * MILLISECOND

@@ -123,6 +123,14 @@ def _can_be_judged(member: Member) -> bool:
     return bool(engine.sampled_work or engine.work > policy.TRIAL_WORK or (member.delay and has_bound))
 
 
+def _narrowing_share(leader: Engine, work: int, full_work: int) -> float:
+    """Low thresholds are cheap, so a wide gap is worth narrowing unless a sample shows a short proof."""
+    gap = 1 - leader.job.bounds.lower / max(1, leader.job.bounds.upper)
+    whole = max(leader.sampled_work, leader.work) if leader.has_whole_sample else math.inf
+    ramp = min(work, policy.NARROWING_PART_OF_PROOF * whole) / full_work
+    return (min(1.0, gap / policy.WIDE_GAP) * min(1.0, ramp) ** 2) ** 2
+
+
 class Portfolio:
     def __init__(self, members: list[Member], blocks: BlockBound | None = None) -> None:
         self.members, self.blocks = members, blocks
@@ -169,11 +177,8 @@ class Portfolio:
             # Early forecasts can be far out either way, so the size of the problem limits them.
             least_share = most_share * self._difficulty.remoteness(work) ** 2
             most_share *= min(1.0, work / max(policy.WORK_TO_TRUST_FORECASTS, self._patience)) ** 2
-        # Low thresholds are cheap, so a wide gap is worth narrowing even if the proof is near.
-        gap = 1 - blocks.job.bounds.lower / max(1, blocks.job.bounds.upper)
         narrowing_work = max(policy.WORK_TO_NARROW_GAP, self._patience)
-        narrowing = min(1.0, gap / policy.WIDE_GAP) * min(1.0, work / narrowing_work) ** 2
-        least_share = max(least_share, narrowing**2)
+        least_share = max(least_share, _narrowing_share(leader, work, narrowing_work))
         for engine in self.engines:
             engine.least_bound_share = least_share
             engine.most_bound_share = most_share
