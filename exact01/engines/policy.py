@@ -88,11 +88,6 @@ OPENING_HEAD_START = 0.2  # the part of it that the local search has to itself
 REMOTENESS_FOR_OPENING = 0.3  # a nearer proof gets a shorter one
 MIN_CELLS_TO_SEARCH_BEFORE_ELIMINATION = 10_000
 
-# On a tall table, an engine that starts from a poor classifier lowers it a row at a time: `rows`.
-MIN_ROWS_FOR_TALL_OPENING = 250_000
-MIN_WIDTH_FOR_TALL_OPENING = 4
-OPENING_WORK_PER_ROW = 400
-
 # How far off a proof is, by the logarithm of the number of vertices with few errors: `tables_proved`.
 LOG_VERTICES_IN_A_SECOND = 22
 REACH_POWER = 1.5  # the vertices within reach grow as this power of the time

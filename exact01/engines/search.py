@@ -57,18 +57,10 @@ def _try_widest_margin(job: Job, guide: LocalSearch) -> None:
 
 
 def _opening_work(job: Job, guide: LocalSearch) -> float:
-    """For how long the local search goes first: longer on a tall table, or if a proof is far off."""
-    rows = job.conditioned.rows
-    if job.bounds.best is None:
+    """For how long the local search goes first: longer if a proof is far off."""
+    if job.bounds.best is None or job.conditioned.rows.width <= policy.MAX_NARROW_WIDTH:
         return 0
-    is_tall = (
-        len(rows) >= policy.MIN_ROWS_FOR_TALL_OPENING and rows.width >= policy.MIN_WIDTH_FOR_TALL_OPENING
-    )
-    least = policy.OPENING_WORK_PER_ROW * len(rows) if is_tall else 0
-    if rows.width <= policy.MAX_NARROW_WIDTH:
-        return least
-    remoteness = Difficulty(guide).remoteness(0)
-    return max(least, policy.OPENING_WORK * min(1, remoteness / policy.REMOTENESS_FOR_OPENING))
+    return policy.OPENING_WORK * min(1, Difficulty(guide).remoteness(0) / policy.REMOTENESS_FOR_OPENING)
 
 
 def _local_task(guide: LocalSearch, portfolio: Portfolio, thread: int, opening: float) -> Task:
@@ -88,9 +80,9 @@ def _local_task(guide: LocalSearch, portfolio: Portfolio, thread: int, opening: 
     # On a large table an engine's first step can be long, so an opening begins before it.
     first_step = policy.FRAME_WORK_PER_CELL * guide.whitened.size
     head_start = min(opening, policy.OPENING_HEAD_START * opening + first_step) / policy.OPENING_SHARE
-    return Task(
-        guide.steps(thread), share, -head_start if opening else policy.LOCAL_SEARCH_DELAY / first_factor
-    )
+    # Without an opening, the first guess counts as its first turn.
+    delay = (guide.guess_work + policy.LOCAL_SEARCH_DELAY) / first_factor
+    return Task(guide.steps(thread), share, -head_start if opening else delay)
 
 
 class Plan(NamedTuple):

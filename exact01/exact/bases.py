@@ -49,9 +49,9 @@ def unit_rows(floats: Floats) -> Floats:
     return floats / np.sqrt(np.einsum("ij,ij->i", floats, floats))[:, None]
 
 
-def _without_outliers(largest: Floats, sizes: Floats) -> Floats:
+def _without_outliers(largest: Floats, floats: Floats) -> Floats:
     """A scale for each column. If a code such as 99999999 set it, all the other rows would nearly tie."""
-    sample = np.sort(sizes[:: 1 + len(sizes) // SAMPLED_ROWS], axis=0)
+    sample = np.sort(np.abs(floats[:: 1 + len(floats) // SAMPLED_ROWS]), axis=0)
     usual = sample[int(USUAL_SHARE * (len(sample) - 1))]
     return np.where((largest > OUTLYING * usual) & (usual > 1e-100), usual, largest)
 
@@ -59,15 +59,14 @@ def _without_outliers(largest: Floats, sizes: Floats) -> Floats:
 def _whitened(
     rows: Rows, basis: BigInts | None, min_ratio: float = MIN_EIGENVALUE_RATIO, truncate: bool = False
 ) -> Conditioned | None:
-    sizes = np.abs(rows.floats, order="F")  # reductions along short rows are slow
-    scales = sizes.max(axis=0)
-    if len(rows) < rows.width or not 1e-100 < scales.min() <= scales.max() < 1e100:
+    if len(rows) < rows.width or not 1e-100 < rows.largest.min() <= rows.largest.max() < 1e100:
         return None
-    scales = _without_outliers(scales, sizes)
-    row_sizes = (sizes / scales).max(axis=1)
+    scales = _without_outliers(rows.largest, rows.floats)
+    scaled = np.divide(rows.floats, scales, order="F")  # operations along short rows are slow
+    row_sizes = np.abs(scaled).max(axis=1)
     if row_sizes.min() < 1e-100:
         return None
-    scaled = rows.floats / scales / row_sizes[:, None]
+    scaled /= row_sizes[:, None]
     values, vectors = np.linalg.eigh(scaled.T @ scaled)
     if (is_weak := values < min_ratio * values[-1]).any():
         if not truncate:

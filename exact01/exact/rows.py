@@ -48,7 +48,8 @@ class Rows:
         return self.floats.shape[1]
 
     @cached_property
-    def _largest(self) -> Floats:
+    def largest(self) -> Floats:
+        """The greatest size in each column."""
         return np.abs(self.floats, order="F").max(axis=0, initial=0)
 
     def integers(self, chosen: Ints | None = None) -> BigInts:
@@ -99,7 +100,7 @@ class Rows:
             (np.identity(self.width, np.int64)[held] * np.array(signs)[held, None]).astype(object)
         )
         # As large as its column, so that the new row does not spoil the conditioning.
-        exponents = np.clip(np.frexp(self._largest[held])[1], -1000, 1000)
+        exponents = np.clip(np.frexp(self.largest[held])[1], -1000, 1000)
         rows.floats[len(self) :] = np.ldexp(np.sign(rows.floats[len(self) :]), exponents[:, None])
         return rows
 
@@ -115,7 +116,7 @@ class Rows:
 
     def signs(self, direction: Sequence[int]) -> Array:
         """The exact sign of each a_i · direction."""
-        return exact_signs(self.floats, self.integers, direction, self._largest)
+        return exact_signs(self.floats, self.integers, direction, self.largest)
 
     def nudge(self, base: Sequence[int], step: Sequence[int]) -> Direction:
         """A direction with the signs of `base`, except that where those are zero it has those of `step`."""

@@ -39,6 +39,7 @@ FRESH_SOFT_SHARE = 0.6
 # The first guess.
 FIRST_POWER = 0.4
 FIRST_NOISE = 0.5
+SECOND_SOFT_SHARE = 0.02
 FIRST_MOVES = 3  # times the cube of the width, since a better start saves more on wider rows
 MAX_FIRST_MOVES = 400
 
@@ -131,19 +132,27 @@ class LocalSearch:
         self._centroid = Individual.at(costs @ self.whitened + 1e-9, self.whitened, self.weights)
         self.point, self.wrong = self._centroid.point, self._centroid.wrong
         self._is_guessing = True  # only the last of the first guesses is worth an exact recount
-        self._guess()
+        self.guess_work = self._guess()
         self._is_guessing = False
         self._offer_best()
 
-    def _guess(self) -> None:
-        job = self.job
-        noise, walk = _first_randomness(job.run.seed)
+    def _guess(self) -> int:
+        """Returns the work done."""
+        noise, walk = _first_randomness(self.job.run.seed)
         start = Start(self.point, self._centroid.scores, FRESH_SOFT_SHARE, FIRST_POWER, 0.0, noise)
-        found, _ = self._descend(self._population, start)
+        found, work = self._descend(self._population, start)
         # On narrow rows an engine comes next, and may take thrice as long if it starts an error short.
-        is_narrow = (width := len(self.point)) < policy.MIN_WIDTH_FOR_EARLY_LOCAL_SEARCH
-        if is_narrow and found and 0 < found.wrong <= job.bounds.upper + NEAR_MISS * self.typical_weight:
-            self._pivot(found, self._population, walk._replace(draws=walk.draws[: FIRST_MOVES * width**3]))
+        if not found or (width := len(self.point)) >= policy.MIN_WIDTH_FOR_EARLY_LOCAL_SEARCH:
+            return work
+        if self.whitened.size > MAX_BAND_CELLS:
+            # That smoothing saw only a sample. The next sees every row near its boundary.
+            start = start._replace(point=found.point, scores=found.scores, soft_share=SECOND_SOFT_SHARE)
+            work += self._descend(self._population, start)[1]
+            found = self._population.members[0]
+        if 0 < found.wrong <= self.job.bounds.upper + NEAR_MISS * self.typical_weight:
+            walk = walk._replace(draws=walk.draws[: FIRST_MOVES * width**3])
+            work += self._pivot(found, self._population, walk)
+        return work
 
     def _note(self, candidate: Individual) -> None:
         with self._lock:
