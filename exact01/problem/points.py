@@ -100,9 +100,9 @@ class Sweep(NamedTuple):
         """
         order = np.argsort(scores)
         scores = scores[order]
-        ends = np.flatnonzero(np.append(scores[1:] != scores[:-1], True))
+        ends = np.concatenate([scores[1:] != scores[:-1], [True]]).nonzero()[0]
         false_negatives, true_negatives = (
-            np.append(0, np.cumsum(weights[order])[ends]) for weights in (positive, negative)
+            np.concatenate([[0], weights[order].cumsum()[ends]]) for weights in (positive, negative)
         )
         return Sweep(scores[ends], false_negatives, true_negatives[-1] - true_negatives)
 

@@ -51,7 +51,9 @@ class ExactMatrix:
         signs = (cells > nearest).astype(np.int8) - (cells < nearest)
         # Rounding keeps the order, so only the cells that round as the number does need a closer look.
         if len(ties := np.flatnonzero(signs == 0)):
-            spellings, codes = np.unique(self.spelled.get(column, cells)[ties], return_inverse=True)
+            spellings, codes = cells[ties[:1]], np.zeros_like(ties)
+            if column in self.spelled:
+                spellings, codes = np.unique(self.spelled[column][ties], return_inverse=True)
             values = map(to_fraction, spellings.tolist())
             signs[ties] = np.array([(value > number) - (value < number) for value in values])[codes]
         return signs

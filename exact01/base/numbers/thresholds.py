@@ -42,13 +42,20 @@ def _stored_forms(number: Fraction) -> list[Fraction]:
 
 def shortest_between(low: Fraction, high: Fraction) -> Fraction:
     """A decimal of few digits in the middle half of the interval."""
-    middle, room = (low + high) / 2, (high - low) / 4
+    # Whole numbers over one denominator, as fractions would take most of the time of a scorecard's recount.
+    low_part, high_part = low.numerator * high.denominator, high.numerator * low.denominator
+    middle, room = 2 * (low_part + high_part), high_part - low_part
+    scale = 4 * low.denominator * high.denominator
     if abs(middle) <= room:
         return Fraction(0)
-    unit = Fraction(10) ** (ceil(log10(room.numerator) - log10(room.denominator)) + 1)
-    while abs((rounded := round(middle / unit) * unit) - middle) > room:
-        unit /= 10
-    return rounded
+    places = -1 - ceil(log10(room) - log10(scale))
+    while True:
+        finer, coarser = 10 ** max(0, places), 10 ** max(0, -places)
+        digits, rest = divmod(middle * finer, unit := scale * coarser)
+        digits += 2 * rest + digits % 2 > unit  # a half goes to the even one
+        if abs(digits * unit - middle * finer) <= room * finer:
+            return Fraction(digits * coarser, finer)
+        places += 1
 
 
 def to_digits(value: Fraction | Decimal, digits: int) -> Fraction:

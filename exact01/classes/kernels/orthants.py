@@ -134,17 +134,20 @@ def _coordinate_ascent(z: Ints, gains: Ints, limits: Ints, rng: np.random.Genera
     """Move one limit at a time to its best place. Returns the limits and then their gain."""
     excesses = (z > limits).sum(axis=1)
     gain = int(gains[excesses == 0].sum())
+    columns = np.ascontiguousarray(z.T)
+    highest = columns.max(axis=1).tolist()
     stalled = False
     while not stalled and not run.reached:
-        stalled = True
-        for f in rng.permutation(z.shape[1]):
-            excesses -= z[:, f] > limits[f]
-            free = excesses == 0
-            scores = group_sums(z[free, f], gains[free], int(z[:, f].max()) + 1).cumsum()
-            limits[f] = len(scores) - 1 - scores[::-1].argmax()
-            stalled &= scores[limits[f]] == gain
-            gain = int(scores[limits[f]])
-            excesses += z[:, f] > limits[f]
+        before = gain
+        for f in rng.permutation(len(columns)).tolist():
+            column = columns[f]
+            excesses -= column > limits[f]
+            free = (excesses == 0).nonzero()[0]
+            scores = group_sums(column[free], gains[free], highest[f] + 1).cumsum()
+            limits[f] = limit = highest[f] - int(scores[::-1].argmax())
+            gain = int(scores[limit])
+            excesses += column > limit
+        stalled = gain == before
     return np.append(limits, gain)
 
 

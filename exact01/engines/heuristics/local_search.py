@@ -39,7 +39,8 @@ FRESH_SOFT_SHARE = 0.6
 # The first guess.
 FIRST_POWER = 0.4
 FIRST_NOISE = 0.5
-SECOND_SOFT_SHARE = 0.02
+MAX_SECOND_SOFT_SHARE = 0.02
+MAX_SECOND_SOFT_CELLS = 80_000  # its band has ten times as many, and so is not sampled
 FIRST_MOVES = 3  # times the cube of the width, since a better start saves more on wider rows
 MAX_FIRST_MOVES = 400
 
@@ -146,7 +147,8 @@ class LocalSearch:
             return work
         if self.whitened.size > MAX_BAND_CELLS:
             # That smoothing saw only a sample. The next sees every row near its boundary.
-            start = start._replace(point=found.point, scores=found.scores, soft_share=SECOND_SOFT_SHARE)
+            share = min(MAX_SECOND_SOFT_SHARE, MAX_SECOND_SOFT_CELLS / self.whitened.size)
+            start = start._replace(point=found.point, scores=found.scores, soft_share=share)
             work += self._descend(self._population, start)[1]
             found = self._population.members[0]
         if 0 < found.wrong <= self.job.bounds.upper + NEAR_MISS * self.typical_weight:

@@ -5,6 +5,8 @@ source is right above the threshold. The sinks come first among the points, and 
 `WIDTH`. A *generator* is a vector of whole weights, and lives in a *slot*.
 """
 
+import math
+import mmap
 from typing import NamedTuple
 
 import numpy as np
@@ -78,6 +80,12 @@ class ConeStack(NamedTuple):
     witnesses: Ints  # (positions, positions, 2): the pair that last voted for an edge
 
 
+def _untouched_zeros(*shape: int, kind: type = np.int64) -> Array:
+    """Pages that cost nothing until they are used. `np.zeros` may write them all."""
+    pages = mmap.mmap(-1, math.prod(shape) * np.dtype(kind).itemsize, access=mmap.ACCESS_COPY)
+    return np.ndarray(shape, kind, pages)
+
+
 def new_network(rows: int) -> tuple[FlowNetwork, ConeStack]:
     blocks = (rows // WIDTH**2 + 1) * WIDTH
     points, positions = (rows // WIDTH + 3) * WIDTH, 2 * MAX_AXES
@@ -97,14 +105,14 @@ def new_network(rows: int) -> tuple[FlowNetwork, ConeStack]:
         homes=whole(points, kind=np.int32),
         generators=whole(slots, MAX_AXES),
         slacks=whole(slots),
-        scores=whole(slots, points),
-        coarse=whole(slots * points, kind=np.int16),
+        scores=_untouched_zeros(slots, points),
+        coarse=_untouched_zeros(slots * points, kind=np.int16),
         peaks=whole(slots * blocks, kind=np.int16),
         active=whole(positions),
-        comparisons=whole(slots, masks, kind=np.uint32),
+        comparisons=_untouched_zeros(slots, masks, kind=np.uint32),
         is_compared=whole(slots, kind=np.uint8),
         matrix=whole(masks + WIDTH, kind=np.uint32),
-        changes=whole(16 * points + 4096, 4),
+        changes=_untouched_zeros(16 * points + 4096, 4),
         heads=whole(points, kind=np.int32),
         free=whole(blocks, kind=np.uint32),
         has_free=whole(blocks // WIDTH),
