@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import mul
 
 import numpy as np
 
@@ -70,8 +71,7 @@ def _narrow_delays(rows: Floats, framing: int, few_are_wrong: bool) -> dict[str,
     """Boxes need no long set-up, but settle each tie in Python."""
     is_tall = len(rows) > policy.MAX_NARROW_ROWS_FOR_PAIRS_FIRST
     if few_are_wrong or is_tall or not has_many_ties(_tie_rates(rows)):
-        late = policy.LATE_START // policy.WIDTH_FACTOR + policy.LATE_FRAMINGS * framing
-        return {"boxes": 0, "conflicts": policy.HEAD_START, "pairs": late}
+        return {"pairs": policy.LATE_START // policy.WIDTH_FACTOR + policy.LATE_FRAMINGS * framing}
     wait = policy.HEAD_START_OF_PAIRS
     return {"pairs": 0, "boxes": wait // policy.WIDTH_FACTOR + framing, "conflicts": wait + framing}
 
@@ -90,7 +90,7 @@ def _delays(job: Job, guide: LocalSearch) -> dict[str, int]:
     framing = policy.FRAME_WORK_PER_CELL * rows.floats.size
     few_are_wrong = job.bounds.upper <= policy.FEW_ERRORS * guide.typical_weight
     if width <= policy.MAX_NARROW_WIDTH:
-        return _narrow_delays(rows.floats, framing, few_are_wrong)
+        return delays | _narrow_delays(rows.floats, framing, few_are_wrong)
     late = policy.LATE_START + policy.LATE_FRAMINGS * framing
     if width > policy.MAX_WIDTH_FOR_BOXES:
         return delays | {"pairs": late * policy.WIDTH_FACTOR}
@@ -106,7 +106,8 @@ def _delays(job: Job, guide: LocalSearch) -> dict[str, int]:
 
 def choose_members(job: Job, guide: LocalSearch) -> list[Member]:
     """The engine that the options name, or those that `auto` runs side by side. The first starts at once."""
-    return [Member(engine_class(name)(job, guide), delay) for name, delay in _delays(job, guide).items()]
+    delays = sorted(_delays(job, guide).items(), key=lambda entry: entry[1] > 0)
+    return [Member(engine_class(name)(job, guide), delay) for name, delay in delays]
 
 
 def _log_time(member: Member) -> float:
@@ -138,6 +139,7 @@ class Portfolio:
         self._judged_at = 0
         self._patience = policy.PATIENCE_PER_ROW * len(members[0].engine.job.bounds.problem.rows)
         self._shares = [policy.TRIAL_SHARE if member.delay else 1.0 for member in members]
+        self._speeds = [member.speed for member in members]
         self._difficulty: Difficulty | None = None
         self._is_too_large = False
         self._blocks_share = 0.0
@@ -224,8 +226,8 @@ class Portfolio:
                 # Keep a trailing engine's bound searches running: only they update its estimate of work.
                 claim = policy.TRAILING_CLAIM
             # Scaled so that the leading engine keeps its own shares beside those of the local searches.
-            top = max(part * each.speed for part, each in zip(shares, self.members, strict=True))
-            return claim * shares[place] * member.speed / top * self._engines_factor
+            top = max(map(mul, shares, self._speeds))
+            return claim * shares[place] * self._speeds[place] / top * self._engines_factor
 
         return Task(task.steps, share, task.virtual_time + member.delay)
 

@@ -73,8 +73,10 @@ def column_ratios(features: ExactMatrix, column: int, step: Callable[[], None] =
         for scale in EXACT_POWERS_OF_TEN:
             if largest * scale >= 10**SAFE_DIGITS:
                 break
+            if round(largest * scale) / scale != largest:  # one cell rules out most scales
+                continue
             whole = np.rint(floats * float(scale))
-            if np.array_equal(whole / float(scale), floats):
+            if (whole / float(scale) == floats).all():
                 return Ratios(whole.astype(np.int64).astype(object), scale)
     spelled = features.spelled.get(column)
     numerators, denominators = np.empty((2, len(floats)), object)

@@ -103,3 +103,13 @@ def test_boxes_are_not_slowed_on_many_rows_where_every_forecast_looks_hopeless()
         race = portfolio.Portfolio([member("boxes", 0, 0, 80, rows)])
         race._judge(10**10)
         assert race.out_of_reach == is_out_of_reach
+
+
+def test_a_wide_gap_takes_little_from_a_proof_that_a_sample_shows_to_be_short():
+    def share(sampled_work):
+        leader = member("boxes", 0, 0, 0).engine
+        leader.sampled_work, leader.has_whole_sample = sampled_work, bool(sampled_work)
+        return portfolio._narrowing_share(leader, work=2 * leader.work, full_work=2 * leader.work)
+
+    assert share(0) == share(10**11) == 1
+    assert share(10**9) < 0.05

@@ -52,9 +52,10 @@ def transform_towards(whitened: Floats, weights: Floats, point: Floats, recipe: 
     """A change of basis for `whitened` whose first vector is along the unit vector `point`."""
     step = -(-len(whitened) // MAX_ROWS)
     rows, weights, free = whitened[::step], weights[::step], len(point) - 1
-    mirror = point + np.copysign(np.identity(free + 1)[0], point[0])
-    others = (np.identity(free + 1) - np.outer(mirror, mirror) / abs(mirror[0]))[:, 1:]
-    scores, across, identity = rows @ point, rows @ others, np.identity(free)
+    axes = np.eye(free + 1)
+    mirror = point + np.copysign(axes[0], point[0])
+    others = (axes - mirror[:, None] * mirror / abs(mirror[0]))[:, 1:]
+    scores, across, identity = rows @ point, rows @ others, axes[1:, 1:]
     for _ in range(recipe.rounding_steps):
         sizes = _lengths(across)
         gram = (across.T * (_pull(scores, sizes, weights, recipe.near) / sizes**2)) @ across
@@ -70,10 +71,10 @@ def transform_towards(whitened: Floats, weights: Floats, point: Floats, recipe: 
     # The first face should reach about as far as the typical row's boundary.
     distances = np.abs(scores) / _lengths(across)
     typical = np.partition(distances, len(rows) // 2)[len(rows) // 2] * np.sqrt(free)
-    return np.column_stack([point / np.clip(typical, 1e-3, 1e3), others])
+    return np.column_stack([point / min(max(typical, 1e-3), 1e3), others])
 
 
 def staggered(transform: Floats) -> Floats:
     """Lengthen the axes that are halved first, so that every box has the same nearly even shape."""
     free = len(transform) - 1
-    return transform * np.append(1, 2 ** (-np.arange(free) / free + 0.2))
+    return transform * [1, *(2 ** (0.2 - axis / free) for axis in range(free))]

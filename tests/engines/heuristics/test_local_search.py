@@ -10,14 +10,19 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 import exact01
-from exact01.base.run import OutOfTime
+from exact01.base.numbers.matrix import ExactMatrix
+from exact01.base.run import OutOfTime, Run
 from exact01.engines.heuristics import band, edges
 from exact01.engines.heuristics.descent import descend, loss_and_gradient
 from exact01.engines.heuristics.local_search import LocalSearch
 from exact01.engines.heuristics.population import Individual, Population
 from exact01.engines.heuristics.smoothing import sharpen
+from exact01.engines.job import Job
 from exact01.exact import bases
 from exact01.exact.bases import unit_rows
+from exact01.exact.rows import Rows
+from exact01.problem.bounds import Bounds
+from exact01.problem.problem import Problem
 from tests.engines.conflicts.jobs import job_for, noisy_rows, tied_rows
 from tests.oracle import fewest_wrong
 
@@ -141,6 +146,18 @@ def test_the_search_finds_a_small_corner_of_a_rare_class():
     rows = points * np.where(is_positive, 1, -1)[:, None]
     assert in_corner.sum() > 10
     assert searched(job_for(rows), 100) <= (is_positive & ~in_corner).sum()
+
+
+def test_the_first_guess_on_a_tall_table_is_near_what_a_long_search_finds():
+    random = np.random.default_rng(0)
+    signs = random.choice([-1, 1], (600_000, 1))
+    cells = np.hstack([random.normal(0.6, 1, (len(signs), 3)), signs])
+    rows = Rows.from_points(ExactMatrix(cells), with_one=False)
+    bounds, run = Bounds(Problem.of(rows, np.ones(len(rows), np.int64))), Run(60)
+    search = LocalSearch(Job(bounds, bases.condition(rows, run), run))
+    guess = search.wrong
+    assert all(islice(search.steps(), 40))
+    assert guess <= search.wrong + 20
 
 
 def test_under_a_cutoff_that_nothing_meets_the_search_offers_nothing_but_still_guides():

@@ -62,8 +62,9 @@ def _scaled(levels: ColumnLevels) -> tuple[Array, bool, ScaledColumn]:
     """The value of each level, and whether any was rounded. Evenly spaced levels never are."""
     offsets = levels.numerators - levels.numerators[0]
     step = gcd(*offsets.tolist()) or 1
-    shift = VALUE_BITS - (offsets[-1] // step).bit_length()
-    values = (offsets // step) << shift if shift >= 0 else (offsets // step) >> -shift
+    steps = offsets.astype(np.int64 if offsets[-1] < 2**63 else object) // step
+    shift = VALUE_BITS - int(steps[-1]).bit_length()
+    values = steps << shift if shift >= 0 else steps >> -shift
     least = Fraction(levels.numerators[0], levels.denominator)
     scale = Fraction(levels.denominator, step) * Fraction(2) ** shift
     return values.astype(np.int32), shift < 0, ScaledColumn(least, scale)
