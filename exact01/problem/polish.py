@@ -20,7 +20,7 @@ Terms = tuple[Fraction, ...]
 # The sizes tried for the largest weight, in units of its column's leading digit.
 SIZES = np.unique(np.rint(np.concatenate([np.arange(1, 41), 40 * 1.1 ** np.arange(330)])))
 KEPT_MARGIN = 0.5  # the share of the widest margin that fewer digits must keep
-NEAR_ROWS = 256  # on a longer table, so many are tried before all
+NEAR_ROWS = 256  # on a long table, roundings are first tried on this many
 SIZES_AT_ONCE, TRIES_AT_ONCE = 48, 3
 MAX_TRIES = 13
 CELLS_PER_SECOND = 10_000_000
@@ -54,18 +54,26 @@ def _standardised(features: Floats, intercept: bool) -> tuple[Floats, Floats, Fl
     return within_one / size, centre, size * np.where(varies, extent, 1.0)
 
 
-def _gaps(rows: Floats, signs: Array, slopes: Floats) -> tuple[Floats, Floats]:
-    """For each line of `slopes`, the scores of the last negative and the first positive row."""
-    is_positive = signs > 0
-    negative, positive = (slopes @ rows.T.compress(side, axis=1) for side in (~is_positive, is_positive))
-    return negative.max(axis=1, initial=-np.inf), positive.min(axis=1, initial=np.inf)
+class _Sides:
+    """Rows parted by their signs."""
+
+    def __init__(self, rows: Floats, signs: Array) -> None:
+        self._negative, self._positive = (rows.T.compress(side, axis=1) for side in (signs < 0, signs > 0))
+
+    def gaps(self, slopes: Floats) -> tuple[Floats, Floats]:
+        """For each line of `slopes`, the scores of the last negative and the first positive row."""
+        low = (slopes @ self._negative).max(axis=1, initial=-np.inf)
+        return low, (slopes @ self._positive).min(axis=1, initial=np.inf)
 
 
 def _wide_roundings(
     rows: Floats, signs: Array, widest: Floats, margins: Floats, mantissas: Floats, intercept: bool
 ) -> Iterator[tuple[Floats, float, float]]:
     """Whole multiples of `mantissas` with enough of the margin of the slopes `widest`, and their gaps."""
-    near = np.argpartition(margins, NEAR_ROWS)[:NEAR_ROWS] if len(signs) > 2 * NEAR_ROWS else None
+    all_rows, near_rows = _Sides(rows, signs), None
+    if len(signs) > 2 * NEAR_ROWS:
+        near = np.argpartition(margins, NEAR_ROWS)[:NEAR_ROWS]
+        near_rows = _Sides(rows[near], signs[near])
     proportions = widest / mantissas
     proportions /= np.abs(proportions).max()
     kept_margin = KEPT_MARGIN * margins.min() / np.sqrt(widest @ widest)
@@ -76,10 +84,10 @@ def _wide_roundings(
 
     for first in range(0, len(SIZES), SIZES_AT_ONCE):
         digits = np.rint(SIZES[first : first + SIZES_AT_ONCE, None] * proportions)
-        if near is not None:
+        if near_rows:
             slopes = digits * mantissas
-            digits = digits[are_wide(slopes, *_gaps(rows[near], signs[near], slopes))][:TRIES_AT_ONCE]
-        low, high = _gaps(rows, signs, slopes := digits * mantissas)
+            digits = digits[are_wide(slopes, *near_rows.gaps(slopes))][:TRIES_AT_ONCE]
+        low, high = all_rows.gaps(slopes := digits * mantissas)
         for place in are_wide(slopes, low, high).nonzero()[0][:TRIES_AT_ONCE]:
             yield digits[place], float(low[place]), float(high[place])
 

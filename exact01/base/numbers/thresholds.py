@@ -52,7 +52,8 @@ def shortest_between(low: Fraction, high: Fraction) -> Fraction:
     while True:
         finer, coarser = 10 ** max(0, places), 10 ** max(0, -places)
         digits, rest = divmod(middle * finer, unit := scale * coarser)
-        digits += 2 * rest + digits % 2 > unit  # a half goes to the even one
+        if 2 * rest > unit or (2 * rest == unit and digits % 2):  # a half goes to the even neighbour
+            digits += 1
         if abs(digits * unit - middle * finer) <= room * finer:
             return Fraction(digits * coarser, finer)
         places += 1

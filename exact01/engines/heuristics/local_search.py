@@ -145,7 +145,7 @@ class LocalSearch:
         # On narrow rows an engine comes next, and may take thrice as long if it starts an error short.
         if not found or (width := len(self.point)) >= policy.MIN_WIDTH_FOR_EARLY_LOCAL_SEARCH:
             return work
-        if self.whitened.size > MAX_BAND_CELLS:
+        if self.whitened.size > MAX_BAND_CELLS and not self.job.run.reached:
             # That smoothing saw only a sample. The next sees every row near its boundary.
             share = min(MAX_SECOND_SOFT_SHARE, MAX_SECOND_SOFT_CELLS / self.whitened.size)
             start = start._replace(point=found.point, scores=found.scores, soft_share=share)
