@@ -20,7 +20,7 @@ from exact01.runtime.tasks import Task
 LEAST_GROWTH = 0.3
 
 
-class _Walkers:
+class _ConflictWalkers:
     """Makes walkers that blame the rows near a good direction's boundary. Their table is built late."""
 
     def __init__(self, job: Job, guide: LocalSearch) -> None:
@@ -44,7 +44,7 @@ class ConflictsEngine(BranchAndBound[Subtree]):
 
     def __init__(self, job: Job, guide: LocalSearch) -> None:
         super().__init__(job, guide)
-        self._packed, self._walker = False, _Walkers(job, guide)
+        self._packed, self._walker = False, _ConflictWalkers(job, guide)
         typical = max(1, int(job.bounds.problem.weights.min()))
         self.begin([Subtree()], self._walker, typical)
         self.least_slope = LEAST_GROWTH / float(guide.weights.mean())
