@@ -53,6 +53,7 @@ class Search(ABC):
         self.dataset, self.space, self.context = dataset, space, context
         self.cutoff = dataset.total_weight + 1 if cutoff is None else cutoff
         self.gap = gap
+        self.is_cutoff_tight = False  # a hint that little or nothing beats it
 
     @property
     @abstractmethod

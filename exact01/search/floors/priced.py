@@ -141,6 +141,7 @@ class PricedSearch:
         """Unless it is brief or the run ends, this finds a direction or reaches the cutoff."""
         if (search := self.search) is None:
             return
+        search.is_cutoff_tight = not is_brief
         brief_steps = BRIEF_STEPS if self._space.is_linear else BRIEF_SUBSET_STEPS
         steps, last = count(1), brief_steps if is_brief else math.inf
 

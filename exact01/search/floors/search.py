@@ -178,7 +178,9 @@ class FloorSearch(Search):
         if self._is_recording or self.context.options.engine != "auto":
             return math.inf
         most_seconds = min(self.run.remaining / 2, self.context.supervisor.seconds_between_saves)
-        return exhausting_cost(self.pool, most_seconds)
+        cost = exhausting_cost(self.pool, most_seconds)
+        # Whole weights have no kernel to wait for, so a short enumeration need not follow any search.
+        return 0 if cost < FEW_SEARCHES and self.space.ranges is not None else cost
 
     def _searches_ahead(self) -> int:
         """A guess at how many weighted searches are yet to come. It is 0 while they are still few."""

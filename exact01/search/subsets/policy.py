@@ -10,6 +10,7 @@ from exact01.engines.policy import MILLISECOND, SECOND
 # The first cutoffs, and the smaller sizes: `subset_counts`.
 SEEDING_SHARE = 4.0
 SIZES_SEEDED_FIRST = 3  # small sizes are quick, and their optima are good stems
+MAX_SUBSETS_WITHOUT_SEEDING = 1000  # below a tight cutoff, a pass over so few is quicker: `floors`
 SMALLER_SIZES_SHARE = 1.0
 
 # The second screen: `subset_counts`.

@@ -16,6 +16,7 @@ from exact01.models.space import WeightSpace
 from exact01.runtime.recording.proof_log import ProofLog
 from exact01.search.contract import Context, Saved, Search, never
 from exact01.search.simplest import simplest_classifier
+from exact01.search.subsets import policy
 from exact01.search.subsets.certificate import subset_records
 from exact01.search.subsets.engine import SubsetRecipe, size_engines
 from exact01.search.subsets.path import new_path
@@ -84,6 +85,8 @@ class SubsetSearch(Search):
             largest.prove(max(largest.lower, selection.table.forced), self.engine)
             if largest.closed:
                 return
+            if self.is_cutoff_tight and engines[-1].numbering.count <= policy.MAX_SUBSETS_WITHOUT_SEEDING:
+                engines[-1].seeded()
             self._portfolio = PathPortfolio(engines, run)
         else:
             # The engines go on from where they stopped, and not from the checkpoint.
