@@ -15,6 +15,7 @@ import exact01
 from exact01.cli.main import main
 from exact01.data.generators import gaussian
 from exact01.exact.rows import Rows
+from exact01.problem.bounds import Bounds
 from tests.search.floors import oracle
 from tests.search.floors.cases import cases
 from tests.supervision.long_runs import noisy, write_csv
@@ -167,6 +168,14 @@ def test_a_rule_that_ignores_the_rare_class_says_so(positive, option):
     (warning,) = exact01.solve(x, labels.astype(int), positive=positive).warnings
     assert "finds 0 of its 20 rows" in warning and option in warning
     assert not exact01.solve(x, labels, class_weight="balanced").warnings
+
+
+def test_a_large_search_leaves_nothing_behind():
+    X, y = gaussian(5_000, 10)
+    exact01.solve(X, y, time_limit=0.4)
+    assert not [
+        held for held in gc.get_objects() if type(held) is Bounds and len(held.problem.rows) == len(y)
+    ]
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,10 @@ class SizeJob(Job):
     conditioned: Any = field(default=None, init=False)
     numbering: Numbering = field(kw_only=True)
 
+    @property
+    def roots(self) -> list[SubsetRange]:
+        return [SubsetRange(0, self.numbering.count)]
+
     def basis_digest(self) -> str:
         """Its units refer to the order of the features instead."""
         return hashlib.sha256(repr([self.numbering.fixed, self.numbering.free]).encode()).hexdigest()
@@ -86,7 +90,7 @@ class SubsetSearcher:
         return Screener(self._selection, size, whole_size=True, recording=recording)
 
     def new_record(self) -> Record:
-        return Record([SubsetRange(0, self._job.numbering.count)])
+        return Record(self._job.roots)
 
     def search(
         self, unit: SubsetRange, cap: int, on_pause: Callable[[], None], record: Record | None
@@ -193,8 +197,7 @@ class SubsetEngine(BranchAndBound[SubsetRange]):
         self.numbering = job.numbering
         self._survivors = Survivors()
         self.is_seeded = False  # whether swaps have given it a cutoff that is worth searching below
-        searcher = partial(SubsetSearcher, job, selection, self._survivors)
-        self.begin([SubsetRange(0, self.numbering.count)], searcher, rise=1)
+        self.begin(job.roots, partial(SubsetSearcher, job, selection, self._survivors), rise=1)
 
     def seeded(self) -> None:
         """Low thresholds cost nearly as much as middling ones, so the first is half way up."""
